@@ -1,0 +1,1 @@
+"""Reference data that holds no identity, and the file handling that every layer shares."""

@@ -1,0 +1,14 @@
+"""The one error that is the user's to mend."""
+
+import os
+
+
+class InputError(ValueError):
+    """A file or setting cannot be used. The message names the cause and holds no secret."""
+
+
+def cause_of(error: OSError) -> str:
+    """The system's words for a failure, without the path and number that str() adds."""
+    if error.errno and error.errno > 0:  # asyncio puts the address into strerror
+        return os.strerror(error.errno).lower()
+    return (error.strerror or type(error).__name__).lower()

@@ -1,0 +1,16 @@
+"""The one reader and writer of CSV, XLSX and Markdown tables. Every cell is text."""
+
+from knowledge.tables.columns import Column, find_columns
+from knowledge.tables.read import Row, Table, read_tables
+from knowledge.tables.write import Cell, as_cell, write_table
+
+__all__ = [
+    "Cell",
+    "Column",
+    "Row",
+    "Table",
+    "as_cell",
+    "find_columns",
+    "read_tables",
+    "write_table",
+]

@@ -1,0 +1,79 @@
+"""Read CSV with any usual separator and encoding, in flat memory."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from knowledge.encodings import file_encoding
+from knowledge.errors import InputError
+from knowledge.tables.grid import Grid, NumberedCells
+
+MAX_COLUMNS = 1000
+_SEPARATORS = ",;\t|"
+_EXCEL_HINT = re.compile(r"sep=(.)\s*", re.IGNORECASE)
+_END = "\0end of file\0"
+
+
+def read_delimited(path: Path, rate_header: Callable[[Sequence[str]], int]) -> Grid:
+    csv.field_size_limit(2**31 - 1)
+    encoding = file_encoding(path)
+    try:
+        separator = _find_separator(path, encoding, rate_header)
+        width, height = _measure(path, encoding, separator)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not text in one encoding; save it as CSV UTF-8 or XLSX"
+        ) from error
+    rows = _rows(path, encoding, separator, width) if width else iter(())
+    return Grid(str(path), rows, width, height, separator)
+
+
+def _find_separator(path: Path, encoding: str, rate_header: Callable[[Sequence[str]], int]) -> str:
+    """The one under which some early line makes the best header."""
+    with path.open(encoding=encoding, newline="") as file:
+        lines = list(islice((line[:20_000] for line in file if line.strip(",;\t\r\n ")), 50))
+    if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
+        return hint[1]
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [next(csv.reader([line], delimiter=separator)) for line in lines]
+        header = max(rows, key=rate_header, default=[])
+        return rate_header(header), len(header)
+
+    return max(_SEPARATORS, key=merit)
+
+
+def _measure(path: Path, encoding: str, separator: str) -> tuple[int, int]:
+    """Width and height. pandas needs the first, or it drops what long rows have over."""
+    width = height = 0
+    with path.open(encoding=encoding, newline="") as file:
+        for cells in csv.reader(chain(file, [_END]), delimiter=separator):
+            if cells == [_END]:
+                return width, height
+            height += 1
+            width = max(width, len(cells))
+            if width > MAX_COLUMNS:
+                raise InputError(f"{path}, row {height}: more than {MAX_COLUMNS} columns")
+    raise InputError(f'{path}, row {height}: a quotation mark (") opens a cell and never closes')
+
+
+def _rows(path: Path, encoding: str, separator: str, width: int) -> Iterator[NumberedCells]:
+    import pandas as pd
+
+    with (
+        path.open(encoding=encoding, newline="") as file,
+        pd.read_csv(
+            file,
+            sep=separator,
+            header=None,
+            names=list(range(width)),
+            index_col=False,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            chunksize=500,
+        ) as chunks,
+    ):
+        yield from enumerate(chain.from_iterable(chunk.to_numpy().tolist() for chunk in chunks), 1)

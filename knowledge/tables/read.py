@@ -1,0 +1,109 @@
+"""Find the header in a file as people save it, and give its rows by column name."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from knowledge.errors import InputError, cause_of
+from knowledge.tables.columns import Column, describe_missing, find_columns
+from knowledge.tables.delimited import read_delimited
+from knowledge.tables.grid import Grid, NumberedCells
+from knowledge.tables.markdown import read_markdown
+from knowledge.tables.workbook import read_workbook
+
+_HEADER_WITHIN_ROWS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    where: str  # file and row, for messages
+    values: dict[str, str]  # each column asked for, by its name; "" if absent
+    cells: dict[str, str]  # every cell as written, by its heading
+    problem: str | None  # why `values` cannot be trusted
+
+    def checked(self) -> dict[str, str]:
+        """The values without outer spaces, if the row is sound."""
+        if self.problem:
+            raise InputError(f"{self.where}: {self.problem}")
+        return {name: value.strip() for name, value in self.values.items()}
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]
+    rows: Iterator[Row]
+    size: int | None  # an upper bound, for progress
+
+
+def read_tables(path: Path, columns: Sequence[Column]) -> list[Table]:
+    """Each sheet or Markdown table that has the required columns; at least one."""
+    rate = partial(_rate_header, columns)
+    try:
+        found = [_table(grid, columns) for grid in _grids(path, rate)]
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
+    if tables := [table for table in found if table]:
+        return tables
+    raise InputError(f"{path}: {describe_missing(columns)}")
+
+
+def _grids(path: Path, rate: Callable[[Sequence[str]], int]) -> list[Grid]:
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{path} is an old XLS or a password-protected workbook; save it as XLSX")
+    if magic == b"PK\x03\x04" or path.suffix.lower() == ".xlsx":
+        return read_workbook(path)
+    if path.suffix.lower() in (".md", ".markdown"):
+        return read_markdown(path)
+    return [read_delimited(path, rate)]
+
+
+def _rate_header(columns: Sequence[Column], cells: Sequence[str]) -> int:
+    """How many of the columns this row names; none, unless it has all that are required."""
+    named = [column for column in columns if column.positions_in(cells)]
+    return len(named) if all(column in named for column in columns if column.required) else 0
+
+
+def _table(grid: Grid, columns: Sequence[Column]) -> Table | None:
+    filled = (row for row in grid.rows if any(cell.strip() for cell in row[1]))
+    head = list(islice(filled, _HEADER_WITHIN_ROWS))
+    ratings = [_rate_header(columns, cells) for _, cells in head]
+    if not any(ratings):
+        return None
+    at = ratings.index(max(ratings))
+    number, header = head[at]
+    positions = find_columns(header, columns, f"{grid.where}, row {number}")
+    named = max(at for at, cell in enumerate(header) if cell.strip()) + 1
+    headings = _distinct(header + [""] * (grid.width - len(header)))
+
+    def row(numbered: NumberedCells) -> Row:
+        number, cells = numbered
+        cells += [""] * (len(headings) - len(cells))
+        spilled = grid.separator and any(cell.strip() for cell in cells[named:])
+        return Row(
+            f"{grid.where}, row {number}",
+            {c.name: cells[positions[c.name]] if c.name in positions else "" for c in columns},
+            dict(zip(headings, cells, strict=False)),
+            _spill_advice(grid.separator) if spilled else None,
+        )
+
+    body = (item for item in chain(head[at + 1 :], filled) if item[1][:named] != header[:named])
+    return Table(headings, map(row, body), grid.height and grid.height - number)
+
+
+def _spill_advice(separator: str | None) -> str:
+    mend = r"write it as \|" if separator == "|" else "put that cell in quotation marks"
+    return f"more cells than headings; if a cell holds {separator!r}, {mend}"
+
+
+def _distinct(header: list[str]) -> list[str]:
+    headings: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        heading = cell.strip() or f"column_{position}"
+        while heading in headings:
+            heading += f"_{position}"
+        headings[heading] = None
+    return list(headings)
