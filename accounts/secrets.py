@@ -1,0 +1,108 @@
+"""Find and mask every customer's secret key in a text, in time linear in the text.
+
+A secret is compared by its letters and digits alone, so it is found in another case, wrapped over
+quoted lines, or with other dashes. A short one would then turn up inside ordinary words; it must
+stand alone, as written but for case.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from urllib.parse import quote
+
+from ahocorasick_rs import AhoCorasick
+
+MASK = "********"  # legal in every header, addresses and Message-IDs included
+LONG_SECRET = 8  # letters and digits
+
+_ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
+_SEPARATORS = re.compile(r"[\W_]+")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BLOCK = 256
+
+Span = tuple[int, int]
+
+
+def _skeleton(text: str) -> str:
+    """Letters and digits, folded. The skeleton of a text is that of its pieces, joined."""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_SEPARATORS).lower().decode()
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+_skeleton_of_character = lru_cache(maxsize=4096)(_skeleton)
+
+
+def _lowered(text: str) -> str:
+    """Lower case, with every character in its place."""
+    return text.lower() if text.isascii() else _SURROGATE.sub("?", text).replace("İ", "i").lower()
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    def runs_on(pair: str) -> bool:
+        return len(pair) == 2 and pair.isascii() and (pair.isalpha() or pair.isdigit())
+
+    return not runs_on(text[max(0, start - 1) : start + 1]) and not runs_on(text[end - 1 : end + 1])
+
+
+def states_exactly(text: str, secret: str) -> bool:
+    """True if the text gives this very secret, not a longer word or another spelling of it."""
+    pattern = rf"(?<![A-Za-z0-9])(?<![A-Za-z0-9][-_]){re.escape(secret)}(?![-_]?[A-Za-z0-9])"
+    return secret in text and re.search(pattern, text) is not None
+
+
+class Secrets:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        skeletons, literals = set(), set()
+        self.short_count = 0
+        for secret in filter(None, secrets):
+            is_long = len(skeleton := _skeleton(secret)) >= LONG_SECRET
+            self.short_count += not is_long
+            if is_long:
+                skeletons |= {skeleton, _skeleton(quote(secret, safe=""))}  # as it stands in a link
+            if not (is_long and secret[0].isalnum() and secret[-1].isalnum()):
+                literals.add(_lowered(secret))
+        self._skeletons = AhoCorasick(skeletons, store_patterns=False) if skeletons else None
+        self._literals = AhoCorasick(literals, store_patterns=False) if literals else None
+
+    def __bool__(self) -> bool:
+        return self._skeletons is not None or self._literals is not None
+
+    def found_in(self, text: str) -> bool:
+        return bool(self._spans(text))
+
+    def mask(self, text: str) -> str:
+        pieces, position = [], 0
+        for start, end in self._spans(text):
+            if start >= position:
+                pieces += [text[position:start], MASK]
+            position = max(position, end)
+        return "".join([*pieces, text[position:]])
+
+    def _spans(self, text: str) -> list[Span]:
+        spans: list[Span] = []
+        if self._skeletons and (
+            hits := self._skeletons.find_matches_as_indexes(_skeleton(text), True)
+        ):
+            edges = sorted({edge for _, start, end in hits for edge in (start, end - 1)})
+            place = dict(zip(edges, _places(text, edges), strict=True))
+            spans += [(place[start], place[end - 1] + 1) for _, start, end in hits]
+        if self._literals:
+            hits = self._literals.find_matches_as_indexes(_lowered(text), True)
+            spans += [(start, end) for _, start, end in hits if _stands_alone(text, start, end)]
+        return sorted(spans)
+
+
+def _places(text: str, positions: list[int]) -> Iterator[int]:
+    """Where ascending positions of the skeleton lie in the text."""
+    index = passed = 0
+    for position in positions:
+        while position - passed > _BLOCK:
+            length = len(_skeleton(text[index : index + _BLOCK]))
+            if passed + length > position:
+                break
+            index, passed = index + _BLOCK, passed + length
+        while passed + (length := len(_skeleton_of_character(text[index]))) <= position:
+            index, passed = index + 1, passed + length
+        yield index
