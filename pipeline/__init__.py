@@ -1,0 +1,9 @@
+"""One mail in, one outcome out.
+
+The two functions named here are preclean's whole public Python interface.
+"""
+
+from pipeline.api import run_pipeline
+from pipeline.verify import evaluate_reply
+
+__all__ = ["evaluate_reply", "run_pipeline"]

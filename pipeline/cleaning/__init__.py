@@ -1,0 +1,58 @@
+"""Strip a mail to its writer's own words. Only whole lines go, and when unsure, a line stays."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from pipeline.cleaning.boilerplate import mark_boilerplate
+from pipeline.cleaning.embedded import find_embedded_mail, is_history
+from pipeline.cleaning.noise import Context, Lines, Noise
+from pipeline.cleaning.quotes import find_quotes, mark_attributions, mark_quotes
+from pipeline.cleaning.signatures import mark_signatures
+from pipeline.cleaning.whitespace import tidy
+
+__all__ = ["Cleaned", "Context", "Noise", "Span", "clean"]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Lines `start` up to `end` of the original, counted from 0."""
+
+    start: int
+    end: int
+    noise: Noise
+
+
+@dataclass(frozen=True, slots=True)
+class Cleaned:
+    text: str = ""
+    original: str = ""
+    removed: tuple[Span, ...] = ()
+
+
+def clean(text: str, context: Context) -> Cleaned:
+    """`text` is normalised plain text."""
+    lines = Lines(text)
+    embedded = find_embedded_mail(lines)
+    end = embedded.start if embedded else len(lines)
+    quotes = mark_attributions(lines, find_quotes(lines, end), context)
+    mark_boilerplate(lines, end)
+    mark_signatures(lines, end, context.writer)
+    mark_quotes(lines, quotes, end, context)
+    if embedded and is_history(lines, embedded, context):
+        lines.mark(embedded.start, embedded.body, Noise.REPLY_HEADER)
+        lines.mark(embedded.body, len(lines), Noise.QUOTE)
+
+    kept = tidy([line for line, noise in zip(lines.written, lines.noise, strict=True) if not noise])
+    if not kept:  # then what looked like noise is the message
+        return Cleaned(tidy(lines.written), text)
+    return Cleaned(kept, text, _spans(lines))
+
+
+def _spans(lines: Lines) -> tuple[Span, ...]:
+    spans, start = [], 0
+    for noise, run in groupby(lines.noise):
+        end = start + len(list(run))
+        if noise and any(lines.bare[start:end]):
+            spans.append(Span(start, end, noise))
+        start = end
+    return tuple(spans)

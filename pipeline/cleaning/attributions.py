@@ -1,0 +1,53 @@
+"""Recognise the line that introduces a quote: "On 9 March 2026, Ann <ann@example.com> wrote:"."""
+
+import re
+
+from pipeline.cleaning.markers import ATTRIBUTION_OPENING, WROTE
+from pipeline.cleaning.noise import Lines
+
+_MAX_LENGTH = 260
+DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d\d?:\d\d|\d\d?[./-]\d\d?[./-]\d\d)")
+_DATE_FIRST = re.compile(r"[\W_]{0,4}(?:\w{2,11}\.?,? ){0,2}\d{1,4}(?:[\s./年-]|th|st|nd|rd)")
+_SENTENCE_END = re.compile(r"[a-zà-ÿа-я]{4}[.!?] |[。！？]")
+_ADDRESS_LAST = re.compile(r"(?:[>)\]]|@[\w.-]+)\s*[:：]$")
+
+
+def is_dated_attribution(text: str) -> bool:
+    """As a mail program writes it: the date first or after the name, and a colon last."""
+    text = text.lower()
+    if len(text) > _MAX_LENGTH or not text.endswith((":", "：")) or not DATE.search(text):
+        return False
+    wrote = WROTE.search(text)
+    if ATTRIBUTION_OPENING.match(text.lstrip("-*> ")) or _DATE_FIRST.match(text):
+        return bool(wrote or ("@" in text and _ADDRESS_LAST.search(text)))
+    return bool(wrote) and not _SENTENCE_END.search(text) and _is_bare(text)
+
+
+def is_bare_attribution(text: str) -> bool:
+    """Such as "Ann wrote:", which a person may have typed, too."""
+    text = text.lower()
+    if len(text) > _MAX_LENGTH or _SENTENCE_END.search(text) or not WROTE.search(text):
+        return False
+    return text.endswith((":", "：", "wrote", "wrote...")) and _is_bare(text)
+
+
+def _is_bare(text: str) -> bool:
+    return sum(word.isalpha() for word in text.split()) <= (8 if "@" in text else 4) + (
+        3 * bool(DATE.search(text))
+    )
+
+
+def dated_attribution_start(lines: Lines, last: int) -> int | None:
+    """The first line of an attribution that ends in line `last`; it may be wrapped over three."""
+    start = None
+    for first in range(last, max(-1, last - 3), -1):
+        line = lines.bare[first]
+        if not line or lines.quoted[first]:
+            break
+        opens = ATTRIBUTION_OPENING.match(line.lower()) or _DATE_FIRST.match(line)
+        wrapped = first == last or (opens and not line.endswith(("?", "!")) and DATE.search(line))
+        if wrapped and is_dated_attribution(" ".join(lines.bare[first : last + 1])):
+            start = first
+            if opens:
+                break
+    return start

@@ -1,0 +1,139 @@
+"""A whole earlier mail below the text, with no `>` marks: history in a reply, but the very point
+of a forward."""
+
+import re
+from dataclasses import dataclass
+
+from pipeline.cleaning import markers
+from pipeline.cleaning.attributions import DATE, dated_attribution_start
+from pipeline.cleaning.noise import Context, Lines
+
+_HEADER_LINES = 40
+_RULE_CHARACTERS = "-_=*—─ \t"
+_LABELLED = re.compile(r"[*\s]*([^:：*]{1,20})[*\s]*[:：]")
+_TIME = re.compile(r"\d:\d\d")
+_MAX_OWN_TEXT = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedMail:
+    start: int
+    body: int
+    is_forwarded: bool = False  # by its own title
+    sender: str = ""
+
+
+def find_embedded_mail(lines: Lines) -> EmbeddedMail | None:
+    """The first one; all that follows it belongs to it."""
+    searched = 0
+    for at, line in enumerate(lines.bare):
+        if not line or lines.quoted[at]:
+            continue
+        has_colon = ":" in line or "：" in line
+        if (line[0] in "-_=*—─" or line[-1] in ":：") and (found := _titled(lines, at)):
+            return found
+        if has_colon and at >= searched and _label(line) in ("from", "to", "date"):
+            searched, kinds, sender = _header(lines, at)
+            if _is_mail_header(lines, at, searched, kinds):
+                return EmbeddedMail(_opening(lines, at, kinds), searched, sender=sender)
+        if line[-1] in ":：" and (found := _attributed(lines, at)):
+            return found
+    return None
+
+
+def is_history(lines: Lines, mail: EmbeddedMail, context: Context) -> bool:
+    if mail.is_forwarded or context.is_forward or not (own := lines.own(0, mail.start)):
+        return False
+    if all(markers.SIGN_OFF.fullmatch(lines.bare[at].lower().strip(",.! ")) for at in own[:1]):
+        return context.is_reply  # a lone "Thanks" says nothing without the rest
+    if markers.ANSWERS_BELOW.search(lines.text_of(own)[:_MAX_OWN_TEXT].lower()):
+        return False
+    first = _LABELLED.match(" ".join(lines.bare[lines.next_filled(mail.body) :][:1]))
+    if first and first[1].lower().strip() in markers.FORM_LABELS:
+        return False
+    if context.is_reply:
+        return True
+    is_own_mail = context.writer is not None and context.writer.email.lower() in mail.sender.lower()
+    return not is_own_mail and not (context.has_subject and points_below(lines, own))
+
+
+def points_below(lines: Lines, own: list[int]) -> bool:
+    """True if the writer refers to what follows their text."""
+    text = lines.text_of(own)
+    return len(text) < 400 and markers.SEE_BELOW.search(text.lower()) is not None
+
+
+def _label(line: str) -> str | None:
+    found = _LABELLED.match(line[:30])
+    if found is None:
+        return None
+    label = found[1].lower().strip()
+    return markers.HEADER_LABELS.get(label) or markers.HEADER_LABELS.get("".join(label.split()))
+
+
+def _titled(lines: Lines, at: int) -> EmbeddedMail | None:
+    line = lines.bare[at]
+    title = line[:200].strip(_RULE_CHARACTERS + ":：").lower()
+    is_ruled = line[0] in _RULE_CHARACTERS
+    forwarded = markers.FORWARDED_MESSAGE.search(title) if is_ruled or len(title) < 40 else None
+    if not forwarded and not (is_ruled and markers.ORIGINAL_MESSAGE.fullmatch(title)):
+        return None
+    body, kinds, sender = _header(lines, lines.next_filled(at + 1))
+    below = lines.next_filled(at + 1)
+    if not forwarded and not kinds and not (below < len(lines) and lines.quoted[below]):
+        return None
+    return EmbeddedMail(at, body, bool(forwarded), sender)
+
+
+def _header(lines: Lines, start: int) -> tuple[int, set[str], str]:
+    """Where the labelled lines from `start` end, their kinds, and the value of From."""
+    kinds: set[str] = set()
+    end, sender = start, ""
+    for at in range(start, min(len(lines), start + _HEADER_LINES)):
+        line = lines.bare[at]
+        if kind := _label(line):
+            if kind in kinds and kind != "cc":
+                break
+            kinds.add(kind)
+            end, sender = at + 1, line if kind == "from" else sender
+        elif line and (not kinds or not lines.bare[at - 1] or "subject" in kinds):
+            break  # otherwise a long list of recipients is wrapped
+    return end, kinds, sender
+
+
+def _is_mail_header(lines: Lines, start: int, end: int, kinds: set[str]) -> bool:
+    """From, To and Date alone may be a parcel's way or a journey."""
+    if "subject" not in kinds or len(kinds) < 3:
+        return False
+    text = " ".join(lines.bare[max(0, start - 4) : end])
+    return "@" in text or _TIME.search(text) is not None
+
+
+def _opening(lines: Lines, at: int, kinds: set[str]) -> int:
+    """Takes in the rule above a header, and the name and date that Lotus Notes puts there."""
+    above = lines.previous_filled(at)
+    if "from" not in kinds:
+        for _ in range(3):  # "Sent by" and "Please respond to" come between
+            if above < 0 or _TIME.search(lines.bare[above]):
+                break
+            above = lines.previous_filled(above)
+        if above < 0 or not (_TIME.search(lines.bare[above]) and DATE.search(lines.bare[above])):
+            return at
+        name_above = lines.bare[above][0].isdigit() and above > 0 and lines.bare[above - 1]
+        at = above - 1 if name_above and len(lines.bare[above - 1].split()) <= 6 else above
+        above = lines.previous_filled(at)
+    return above if above >= 0 and not lines.bare[above].strip(_RULE_CHARACTERS) else at
+
+
+def _attributed(lines: Lines, last: int) -> EmbeddedMail | None:
+    below = lines.next_filled(last + 1)
+    if below == len(lines) or lines.quoted[below]:
+        return None
+    first = dated_attribution_start(lines, last)
+    if first is None:
+        return None
+    text = " ".join(lines.bare[first : last + 1])
+    # Without an address and a time, it may be the customer's own "On 3 May 2026 you wrote:".
+    if "@" not in text or not _TIME.search(text) or True in lines.quoted[below : below + 3]:
+        return None
+    return EmbeddedMail(first, last + 1, sender=text)

@@ -1,0 +1,60 @@
+"""What cleaning works with: a mail's lines, and for each the reason to remove it, if any."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from accounts.addresses import Address
+
+
+class Noise(StrEnum):
+    QUOTE = "quoted history"
+    REPLY_HEADER = "reply header"
+    SIGNATURE = "signature"
+    DISCLAIMER = "disclaimer"
+    FOOTER = "footer"
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What the headers say about the text."""
+
+    is_reply: bool = False
+    is_forward: bool = False
+    has_subject: bool = False
+    writer: Address | None = None
+
+
+class Lines:
+    def __init__(self, text: str) -> None:
+        self.written = text.split("\n")
+        self.bare = [line.strip() for line in self.written]
+        self.noise: list[Noise | None] = [None] * len(self.written)
+        # Mailbox files put > before a line that begins with "From ".
+        self.quoted = [line[:1] == ">" and not line.startswith(">From ") for line in self.bare]
+
+    def __len__(self) -> int:
+        return len(self.written)
+
+    def mark(self, start: int, end: int, noise: Noise) -> None:
+        self.noise[start:end] = [earlier or noise for earlier in self.noise[start:end]]
+
+    def own(self, start: int, end: int) -> list[int]:
+        """The lines in this range that still count as the writer's words."""
+        bare, noise, quoted = self.bare, self.noise, self.quoted
+        return [at for at in range(start, end) if bare[at] and not noise[at] and not quoted[at]]
+
+    def text_of(self, numbers: list[int]) -> str:
+        return " ".join([self.bare[at] for at in numbers])
+
+    def previous_filled(self, at: int) -> int:
+        """The nearest line above that is not empty, or -1."""
+        at -= 1
+        while at >= 0 and not self.bare[at]:
+            at -= 1
+        return at
+
+    def next_filled(self, at: int) -> int:
+        """This line or the nearest below that is not empty, or the number of lines."""
+        while at < len(self.bare) and not self.bare[at]:
+            at += 1
+        return at

@@ -1,0 +1,88 @@
+"""What a single line looks like: a name, a way to reach someone, or something said."""
+
+import re
+from enum import Enum, auto
+
+from pipeline.cleaning import markers
+
+_MAX_LENGTH = 130
+_RULE = re.compile(r"[-_=*~#+.—─━ ]{2,}+")
+_POSTSCRIPT = re.compile(r"\W{0,2}(?:p\.? ?(?:p\.? ?)?[sd]\b|n\.?b\b|btw\b|edit\b|追伸|附言|又及)")
+_PHONE = re.compile(r"(?<![\w#])(?:\+ ?\d|\(\d|\d{2,5}[ ./-])(?:[ ()./-]{0,3}\d){6,13}(?!\d)")
+_DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}(?![\d./-])")
+_ONLINE = re.compile(r"[\w.+-]@[\w-]++\.\w|https?://|www\.")
+_ONLINE_WORD = re.compile(r"(?<!\S)\S*(?:@|://|www\.)\S*")
+_POSTCODE = re.compile(r"(?<!\d)\d{5}(?!\d)|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|^\d{4} ?[A-Z]")
+_WORD = re.compile(r"[^\W\d_][^\W_]*+(?:['’][^\W_]++)?")
+_LINKING_WORDS = frozenset(
+    ("of", "and", "for", "the", "at", "de", "la", "du", "des", "van", "von", "der", "und", "für")
+)
+
+
+class Shape(Enum):
+    RULE = auto()
+    SIGN_OFF = auto()
+    NAME = auto()  # a few capitalised words
+    ROLE = auto()  # a job title or a company
+    CONTACT = auto()  # a phone number or a postal address
+    ONLINE = auto()  # a mail address or a link
+    REFERENCE = auto()  # an order number or the like, which the agent needs
+    FRAGMENT = auto()  # short, and none of these
+    PROSE = auto()
+
+
+def is_rule(line: str) -> bool:
+    return not line[0].isalnum() and _RULE.fullmatch(line) is not None
+
+
+def is_postscript(line: str) -> bool:
+    return _POSTSCRIPT.match(line[:10].lower()) is not None
+
+
+def is_personal(line: str) -> bool:
+    """A sentence that speaks to us, unlike a motto."""
+    plain = _ONLINE_WORD.sub("", line[:500])
+    return "?" in plain or "？" in plain or markers.SPOKEN.search(plain.lower()) is not None
+
+
+def shape_of(line: str) -> Shape:
+    if is_rule(line):
+        return Shape.RULE
+    if len(line) > _MAX_LENGTH or is_postscript(line):
+        return Shape.PROSE
+    online = _ONLINE.search(line) is not None
+    plain = _ONLINE_WORD.sub("", line) if online else line
+    lowered = plain.lower()
+    if markers.SIGN_OFF.fullmatch(lowered.strip(",.!-~ 。，！")):
+        return Shape.SIGN_OFF
+    words = _WORD.findall(plain)
+    small = [word for word in words if word.islower() and word not in _LINKING_WORDS]
+    small = [word for word in small if not markers.CONTACT_LABEL.fullmatch(word)]
+    has_digit = any(map(str.isdigit, plain))
+    if len(small) > 2 or _is_sentence(plain, words, small):
+        return Shape.PROSE
+    if has_digit and markers.REFERENCE.search(lowered):
+        return Shape.REFERENCE
+    if has_digit and _is_contact(plain, lowered):
+        return Shape.CONTACT
+    if online:
+        return Shape.ONLINE
+    if markers.ROLE.search(lowered) and len(small) < len(words):
+        return Shape.ROLE
+    is_name = 0 < len(words) <= 5 and not small and not has_digit and ":" not in plain
+    return Shape.NAME if is_name else Shape.FRAGMENT
+
+
+def _is_sentence(plain: str, words: list[str], small: list[str]) -> bool:
+    if plain.endswith(("?", "？", "。", "！")) or (small and plain.endswith((".", "!"))):
+        return True
+    spoken = small + [word for word in words if word.lower() == word.upper()]  # no case: Chinese
+    return markers.SPOKEN.search(" ".join(spoken)) is not None
+
+
+def _is_contact(plain: str, lowered: str) -> bool:
+    if _PHONE.search(_DATE.sub("", plain)):
+        return True
+    labelled = markers.CONTACT_LABEL.match(lowered) and sum(map(str.isdigit, plain)) >= 4
+    placed = _POSTCODE.search(plain) and not plain.isdigit() and ":" not in plain
+    return bool(labelled or placed or markers.STREET.search(lowered))

@@ -1,0 +1,72 @@
+"""Fill the draft template. What goes into a slot is never read as template."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import Template
+
+from knowledge.encodings import decode_undeclared
+from knowledge.errors import InputError, cause_of
+from knowledge.key_codes import PREFIX, is_key_code
+
+DEFAULT_TEMPLATE = Path(__file__).with_name("draft.txt")
+SLOTS = ("name", "customer", "subject", "text", "facts", "notes")
+_REQUIRED = ("text", "facts")
+_PARAGRAPH_BREAK = re.compile(r"\n(?:[ \t]*\n)+")
+
+
+class DraftTemplate:
+    """A paragraph whose slots are all empty is left out, heading and all."""
+
+    def __init__(self, path: Path = DEFAULT_TEMPLATE) -> None:
+        try:
+            source = decode_undeclared(path.read_bytes()).replace("\r\n", "\n").strip("\n")
+        except OSError as error:
+            raise InputError(f"cannot read the template {path}: {cause_of(error)}") from error
+        _check(Template(source), path)
+        paragraphs = map(Template, _PARAGRAPH_BREAK.split(source))
+        self._paragraphs = [(template, template.get_identifiers()) for template in paragraphs]
+        self._fact_headings = [
+            line.strip().lower()
+            for template, slots in self._paragraphs
+            if "facts" in slots
+            for line in template.template.split("\n")
+            if "$" not in line and sum(map(str.isalpha, line)) > 8
+        ]
+
+    def fill(self, slots: Mapping[str, str]) -> str:
+        return "\n\n".join(
+            template.substitute(slots)
+            for template, used in self._paragraphs
+            if not used or any(slots[slot] for slot in used)
+        )
+
+    def is_imitated_in(self, text: str) -> bool:
+        """True if a customer's text could pass for our block of facts."""
+        lowered = text.lower()
+        return any(heading in lowered for heading in self._fact_headings)
+
+
+def _check(template: Template, path: Path) -> None:
+    if not template.is_valid():
+        raise InputError(f"{path}: a $ begins a slot; write $$ for a dollar sign")
+    used = template.get_identifiers()
+    if unknown := [slot for slot in used if slot not in SLOTS]:
+        raise InputError(f"{path}: there is no slot ${unknown[0]}; use ${', $'.join(SLOTS)}")
+    if absent := [slot for slot in _REQUIRED if slot not in used]:
+        raise InputError(f"{path}: the template needs the slot ${absent[0]}")
+
+
+def list_facts(answers: Mapping[str, str]) -> str:
+    return list_lines([f"{_label(key)}: {value}" for key, value in answers.items()])
+
+
+def list_lines(lines: Sequence[str]) -> str:
+    return "\n".join(f"* {line}" for line in lines)
+
+
+def _label(key: str) -> str:
+    if is_key_code(key):
+        return f"Code {key[len(PREFIX) :]}"
+    words = key.replace("_", " ")
+    return words[:1].upper() + words[1:]

@@ -1,0 +1,162 @@
+"""Load settings from TOML, then `.env`, then the environment; each overrides the one before.
+
+An error names the setting and where it was set, and never shows its value.
+"""
+
+import difflib
+import io
+import json
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+from dotenv import dotenv_values
+from pydantic import BaseModel, SecretStr, ValidationError
+
+from knowledge.encodings import decode_undeclared
+from knowledge.errors import InputError, cause_of
+from pipeline.settings import PipelineSettings
+
+DEFAULT_FILE = Path("preclean.toml")
+
+_PREFIX = "PRECLEAN_"
+_FILE_VARIABLE = "PRECLEAN_CONFIG"
+_UNPREFIXED = ("KNOWLEDGE_SOURCE", "KNOWLEDGE_CACHE_TTL", "ACCOUNT_DATA_PATH", "PIPELINE_LOG_PATH")
+
+S = TypeVar("S", bound=PipelineSettings)
+
+
+@dataclass(frozen=True)
+class _Given:
+    name: str  # dotted, as `imap.host`
+    value: Any
+    origin: str
+    folder: Path  # a relative path starts here
+
+
+def is_setting_variable(name: str) -> bool:
+    return name.startswith(_PREFIX) or name in _UNPREFIXED
+
+
+def setting_types(model: type[BaseModel], section: str = "") -> dict[str, Any]:
+    """Every setting by its dotted name. A secret has a twin, `<name>_file`."""
+    types: dict[str, Any] = {}
+    for name, field in model.model_fields.items():
+        kind = field.annotation
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            types |= setting_types(kind, f"{name}.")
+        else:
+            types[section + name] = kind
+            if _allows(kind, SecretStr):
+                types[f"{section}{name}_file"] = Path | None
+    return types
+
+
+def load_settings(model: type[S], config: Path | None = None) -> S:
+    types = setting_types(model)
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for given in _all_given(config):
+        if given.name.partition(".")[0] in model.FOREIGN:
+            continue
+        if given.name not in types:
+            raise InputError(_unknown(given, list(types)))
+        name, value = given.name, _converted(given, types[given.name])
+        if name.endswith("_file") and name.removesuffix("_file") in types:
+            name, value = name.removesuffix("_file"), value and _read(value).strip("\r\n")
+        section, _, key = name.rpartition(".")
+        (values.setdefault(section, {}) if section else values)[key] = value
+        origins[name] = given.origin
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(_problems(error, origins))) from None
+
+
+def _all_given(config: Path | None) -> Iterator[_Given]:
+    here = Path.cwd()
+    if config is None and os.environ.get(_FILE_VARIABLE):
+        config = Path(os.environ[_FILE_VARIABLE])
+    if config is None and DEFAULT_FILE.exists():
+        config = DEFAULT_FILE
+    folders = [here]
+    if config is not None:
+        folders.insert(0, config.absolute().parent)
+        yield from _from_toml(config, folders[0])
+    for folder in dict.fromkeys(folders):
+        if (dotenv := folder / ".env").is_file():
+            variables = dotenv_values(stream=io.StringIO(_read(dotenv)), interpolate=False)
+            yield from _from_variables(variables, f" in {dotenv}", folder)
+    yield from _from_variables(os.environ, "", here)
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode_undeclared(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
+
+
+def _from_toml(path: Path, folder: Path) -> Iterator[_Given]:
+    try:
+        document = tomllib.loads(_read(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    for name, value in document.items():
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield _Given(f"{name}.{key}".lower(), inner, str(path), folder)
+        else:
+            yield _Given(name.lower(), value, str(path), folder)
+
+
+def _from_variables(
+    variables: Mapping[str, str | None], place: str, folder: Path
+) -> Iterator[_Given]:
+    for variable in sorted(filter(is_setting_variable, variables)):
+        if variable != _FILE_VARIABLE:
+            name = variable.removeprefix(_PREFIX).lower().replace("__", ".")
+            yield _Given(name, variables[variable] or "", variable + place, folder)
+
+
+def _allows(kind: Any, wanted: type) -> bool:
+    return kind is wanted or any(_allows(inner, wanted) for inner in get_args(kind))
+
+
+def _converted(given: _Given, kind: Any) -> Any:
+    value = given.value
+    if not isinstance(value, str):
+        return value
+    if get_origin(kind) is list:
+        try:
+            return json.loads(value) if value.startswith("[") else value.replace(",", " ").split()
+        except ValueError:
+            raise InputError(f'{given.origin}: write a list as ["a", "b"] or as a,b') from None
+    if not value and _allows(kind, type(None)):
+        return None
+    if _allows(kind, Path):
+        if "://" in value:
+            raise InputError(f"{given.origin}: {given.name} must be a file, not a URL")
+        return given.folder / Path(value).expanduser()
+    return int(value) if given.name == "version" and value.isdecimal() else value
+
+
+def _unknown(given: _Given, names: list[str]) -> str:
+    # A right key under the wrong [section] is the likeliest slip in TOML.
+    moved = [name for name in names if name.rpartition(".")[2] == given.name.rpartition(".")[2]]
+    nearest = difflib.get_close_matches(given.name, moved or names, n=1, cutoff=0)[0]
+    if given.origin.startswith(_PREFIX):
+        variable = nearest.upper().replace(".", "__")
+        nearest = variable if variable in _UNPREFIXED else _PREFIX + variable
+    return f"{given.origin}: there is no setting {given.name}; the nearest is {nearest}"
+
+
+def _problems(error: ValidationError, origins: Mapping[str, str]) -> Iterator[str]:
+    for problem in error.errors():
+        name = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        where = f"{name} ({origins[name]})" if name in origins else name
+        message = problem["msg"].removeprefix("Value error, ")
+        yield f"{where}: {message}" if where else message

@@ -1,0 +1,89 @@
+"""Choose a mail's facts: key codes, then the sender's account, then hints or FAQ matches."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from accounts.secrets import states_exactly
+from accounts.sheet import AccountBook
+from knowledge.base import KnowledgeBase
+from knowledge.matching import Candidate
+from pipeline.inquiry import Inquiry
+
+REGULAR_KEY = "account_regular_key"
+SECURITY_NOTICE = "account_security_notice"
+IDENTITY_STATUS = "account_identity_status"
+# No hint or FAQ match can yield these. The knowledge base may only reword the two below.
+ACCOUNT_KEYS = frozenset((REGULAR_KEY, SECURITY_NOTICE, IDENTITY_STATUS, "account_secret_key"))
+_WORDING = {
+    SECURITY_NOTICE: "We never disclose secret keys by email. Please keep yours private.",
+    IDENTITY_STATUS: "The secret key given matches this sender's account.",
+}
+
+_MAX_QUESTIONS = 20_000  # characters; what follows this far down is a pasted log
+_ABOUT_ACCOUNT = re.compile(
+    r"\b(?:accounts?|(?:regular|my|our|customer|access)[\s_-]+keys?|customer\s+(?:number|id)"
+    r"|(?:kunden)?kont[oi]\w{0,12}|compte|cuenta|conta|аккаунт\w{0,3})\b"
+    r"|regular_key|账户|账号|帐号|帳戶|アカウント"
+)
+_ABOUT_SECRET = re.compile(
+    r"secret[\s_-]*(?:key|code)|(?:my|account)\s+secret\b|geheim(?:e[rn]?\s+)?schlüssel"
+    r"|cl(?:é|ave)\s+secr[eè]t|ch(?:i)?ave\s+se[cg]reta|секретн\w{2,3}\s+ключ|密钥|密鑰|秘密鍵"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    expected: dict[str, str | None]  # None where no source has the key
+    candidates: tuple[Candidate, ...]
+    unknown_codes: list[str]
+    sender_unproven: bool
+
+
+def select_facts(
+    inquiry: Inquiry,
+    text: str,
+    subject: str,
+    holds_secret: bool,
+    base: KnowledgeBase,
+    book: AccountBook,
+) -> Selection:
+    """`text` and `subject` are cleaned and masked; the inquiry still has its secrets."""
+    codes, unknown_codes = base.key_codes.find(f"{text}\n\n{subject}")
+    questions = f"{text[:_MAX_QUESTIONS]}\n\n{subject[:_MAX_QUESTIONS]}"
+    match = base.matcher.match(questions)
+    lowered = questions.lower()
+    wants_account = REGULAR_KEY in inquiry.hints or bool(book and _ABOUT_ACCOUNT.search(lowered))
+    about_secret = holds_secret or _ABOUT_SECRET.search(lowered) is not None
+
+    expected = dict(_looked_up(key, base) for key in codes)
+    expected.update(_account_facts(inquiry, wants_account, about_secret, base, book))
+    for key, value in (_looked_up(key, base) for key in inquiry.hints or match.chosen):
+        expected.setdefault(key, value)
+    # Said whether or not the address has an account, or the draft would give that away.
+    unproven = bool(book) and not inquiry.proven and (wants_account or about_secret)
+    return Selection(expected, match.candidates, unknown_codes, unproven)
+
+
+def _looked_up(key: str, base: KnowledgeBase) -> tuple[str, str | None]:
+    if key.casefold() in ACCOUNT_KEYS:
+        return key.casefold(), None
+    entry = base.get(key)
+    return (entry.key, entry.value) if entry else (key, None)
+
+
+def _account_facts(
+    inquiry: Inquiry, wanted: bool, about_secret: bool, base: KnowledgeBase, book: AccountBook
+) -> Iterator[tuple[str, str]]:
+    def worded(key: str) -> tuple[str, str]:
+        entry = base.get(key)
+        return key, entry.value if entry else _WORDING[key]
+
+    account = book.get(inquiry.customer.email) if inquiry.proven and inquiry.customer else None
+    if account and account.regular_key and wanted:
+        yield REGULAR_KEY, account.regular_key
+    if about_secret:
+        yield worded(SECURITY_NOTICE)
+        secret = account.secret_key if account else ""
+        if secret and states_exactly(f"{inquiry.subject}\n{inquiry.text}", secret):
+            yield worded(IDENTITY_STATUS)

@@ -1,0 +1,68 @@
+"""One mail as the stages see it, whichever way it came. Secrets are not yet masked."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from accounts.addresses import Address, parse_addresses
+from knowledge.errors import InputError
+from pipeline.reasons import Reason
+
+_HINT_BORDER = re.compile(r"[|;\n]")
+_HTML_DOCUMENT = re.compile(
+    r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:!doctype html|html|head|body)[\s>]",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    text: str = ""
+    is_html: bool = False
+    subject: str = ""
+    customer: Address | None = None  # whom an answer goes to
+    proven: bool = False
+    hints: tuple[str, ...] = ()
+    attachments: tuple[str, ...] = ()
+    obstacle: Reason | None = None  # why no draft can be made
+    # Only a whole mail has these:
+    author: Address | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)  # the topmost of each, in lower case
+    content_types: frozenset[str] = frozenset()
+    failed_recipient: Address | None = None
+    sealed: bool = False
+
+
+def is_html_document(text: str) -> bool:
+    return _HTML_DOCUMENT.match(text) is not None
+
+
+def inquiry_from_text(text: object, metadata: Mapping[str, Any]) -> Inquiry:
+    """From a program or a table row, which vouches for `customer_email`."""
+    if not isinstance(text, str):
+        raise InputError(f"the mail's text must be a string, not {type(text).__name__}")
+    subject, address = metadata.get("subject"), metadata.get("customer_email")
+    addresses = parse_addresses(address) if isinstance(address, str) else []
+    return Inquiry(
+        text,
+        is_html_document(text),
+        "" if _is_blank(subject) else str(subject),
+        addresses[0] if len(addresses) == 1 else None,
+        proven=len(addresses) == 1,
+        hints=_hints(metadata.get("expected_keys")),
+    )
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or value != value  # pandas gives NaN for an empty cell
+
+
+def _hints(given: object) -> tuple[str, ...]:
+    if _is_blank(given):
+        return ()
+    keys = _HINT_BORDER.split(given) if isinstance(given, str) else given
+    if not isinstance(keys, list | tuple | set) or not all(isinstance(key, str) for key in keys):
+        raise InputError("expected_keys must be a list of strings, or one string split by | or ;")
+    ordered = sorted(keys) if isinstance(keys, set) else keys
+    return tuple(dict.fromkeys(filter(None, map(str.strip, ordered))))

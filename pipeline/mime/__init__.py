@@ -1,0 +1,1 @@
+"""Read mail as clients really send it, and write it for the helpdesk."""

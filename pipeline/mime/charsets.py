@@ -1,0 +1,79 @@
+"""Decode text whose charset label may be missing, unknown or wrong."""
+
+import codecs
+import re
+from functools import lru_cache
+
+from knowledge.encodings import decode_undeclared
+
+# Clients write the standard's name and use their vendor's larger set.
+_SUPERSETS = {
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "iso8859-11": "cp874",
+    "tis-620": "cp874",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "euc_jp": "euc_jis_2004",
+    "euc_kr": "cp949",
+    "iso2022_jp": "iso2022_jp_ext",
+}
+_ALIASES = {
+    "windows-31j": "cp932",
+    "sjis-win": "cp932",
+    "cp50220": "iso2022_jp",
+    "cp50221": "iso2022_jp",
+    "cp51932": "euc_jp",
+    "ks_c_5601-1989": "cp949",
+    "gb_2312-80": "gb2312",
+    "euc-cn": "gb2312",
+    "iso-8859-8-i": "iso8859-8",
+    "iso-8859-6-i": "iso8859-6",
+    "mac-roman": "mac_roman",
+    "unicode": "utf-16",
+    "koi8-ru": "koi8-u",
+}
+# Python has codecs under these names, but they are no charsets; "ascii" tells us nothing.
+_NO_CHARSET = ("ascii", "idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
+_CODE_PAGE = re.compile(r"(?:windows|win|cp|ms|ansi)[-_]?(\d+)")
+_JAPANESE_ESCAPE = re.compile(rb"\x1b\$[@B]")
+_SELF_EVIDENT = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
+
+
+@lru_cache(maxsize=256)
+def codec_for(label: str) -> str | None:
+    name = label.lower().strip("\"' ").removeprefix("3d").strip('"').removeprefix("x-")
+    name = _ALIASES.get(name, name)
+    if page := _CODE_PAGE.fullmatch(name):
+        name = f"cp{page[1]}"
+    try:
+        codec = codecs.lookup(name).name
+        b"    ".decode(codec, "replace")  # refuses base64, zlib and the like
+    except (LookupError, ValueError):
+        return None
+    return None if codec in _NO_CHARSET else _SUPERSETS.get(codec, codec)
+
+
+def decode_text(data: bytes, label: str = "") -> str:
+    """Never fails. The label is believed unless the bytes prove it wrong."""
+    codec = codec_for(label[:40])
+    if data.isascii() and _JAPANESE_ESCAPE.search(data):
+        return data.decode("iso2022_jp_ext", "replace")
+    if codec is None or codec == "utf-8":
+        return decode_undeclared(data)
+    if codec.startswith(_SELF_EVIDENT):
+        if b"\0" not in data and codec.startswith(("utf-16", "utf-32")) and data.isascii():
+            return data.decode()  # an HTML page that still names what it was once saved as
+        candidates = [codec]
+    else:
+        candidates = ["utf-8-sig", codec]  # other text is next to never valid UTF-8 by chance
+    for candidate in candidates:
+        try:
+            return data.decode(candidate)
+        except UnicodeDecodeError:
+            continue
+    declared, guessed = data.decode(codec, "replace"), decode_undeclared(data)
+    damaged = declared.count("\ufffd")
+    return declared if damaged * 20 < len(declared) or "\ufffd" in guessed else guessed

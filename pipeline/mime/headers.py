@@ -1,0 +1,141 @@
+"""Header fields: split with their bytes kept, decoded for people, and written safely."""
+
+import binascii
+import re
+from base64 import b64encode
+from typing import NamedTuple
+from urllib.parse import quote, unquote_to_bytes
+
+from accounts.addresses import Address, parse_addresses
+from pipeline.mime.charsets import decode_text
+
+_WORD = r"=\?([^?\s]{1,60})\?([bq])\?([^?]*+)\?="
+_ENCODED_WORD = re.compile(_WORD, re.IGNORECASE)
+_ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+", re.IGNORECASE)
+_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]+")
+_PARAMETER = re.compile(
+    r'(?<![^\s;])([^\s;="*]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+'
+    r'(?:"((?:\\.|[^"\\])*+)"?|([^;]*+))'
+)
+_NEXT_PARAMETER = re.compile(r"(?<!\s)\s++(?=[\w-]++=)|(?<!\s)\s++\(")
+_QUOTED_PAIR = re.compile(r'\\(["\\])')
+_PLAIN_PHRASE = re.compile(r"[ !#-\[\]-~]{0,200}")
+_BARE_CR = re.compile(rb"\r(?!\n)")
+_LOOSE_LINE = re.compile(rb"\r?\n(?=[^ \t])")
+
+
+class Field(NamedTuple):
+    name: str  # in lower case
+    raw: bytes  # name, value and line end, as they came
+
+    def value(self, charset: str = "") -> str:
+        """Unfolded. `charset` is the guess for raw 8-bit text, which RFC 5322 forbids."""
+        data = self.raw.partition(b":")[2].replace(b"\r", b"").replace(b"\n", b"").strip()
+        return data.decode() if data.isascii() and 27 not in data else decode_text(data, charset)
+
+    def well_formed(self) -> bytes:
+        """The same bytes, unless another parser might read a second field in them."""
+        return _LOOSE_LINE.sub(b"\r\n ", _BARE_CR.sub(b" ", self.raw).rstrip(b"\r\n")) + b"\r\n"
+
+
+def decode_base64(data: bytes) -> bytes:
+    """Whatever can be had: padding may be missing, or stand in the middle."""
+    if data.find(b"=", 0, -8) < 0:
+        try:
+            return binascii.a2b_base64(data)
+        except binascii.Error:
+            pass
+    pieces = (piece for piece in _NOT_BASE64.sub(b"", data).split(b"=") if len(piece) > 1)
+    return b"".join(
+        binascii.a2b_base64((piece[:-1] if len(piece) % 4 == 1 else piece) + b"==")
+        for piece in pieces
+    )
+
+
+def decode_words(text: str) -> str:
+    """RFC 2047. Neighbours are joined before decoding: clients split characters between them."""
+    return _ENCODED_RUN.sub(_decode_run, text) if "=?" in text else text
+
+
+def _decode_run(run: re.Match[str]) -> str:
+    pieces: list[tuple[str, bytearray]] = []
+    for label, encoding, payload in _ENCODED_WORD.findall(run[0]):
+        charset, data = label.partition("*")[0].lower(), payload.encode(errors="replace")
+        data = decode_base64(data) if encoding in "bB" else binascii.a2b_qp(data, header=True)
+        if pieces and pieces[-1][0] == charset:
+            pieces[-1][1].extend(data)
+        else:
+            pieces.append((charset, bytearray(data)))
+    return "".join(decode_text(bytes(data), charset) for charset, data in pieces)
+
+
+def decode_addresses(text: str) -> list[Address]:
+    """Names are decoded after the split, so that an encoded name cannot pose as an address."""
+    return [Address(decode_words(name), email) for name, email in parse_addresses(text)]
+
+
+def parse_parameters(text: str) -> tuple[str, dict[str, str]]:
+    """A Content-Type or Content-Disposition: its main value and its parameters (RFC 2231)."""
+    main = text.replace(";", " ").split(None, 1)[0].lower() if text.strip("; \t") else ""
+    plain: dict[str, str] = {}
+    extended: dict[str, dict[int, tuple[str, bool]]] = {}
+    position = 0
+    while found := _PARAMETER.search(text, position):
+        name, index, escaped, quoted, bare = found.groups()
+        name, position = name.lower(), found.end()
+        if quoted is None and "name" not in name and (cut := _NEXT_PARAMETER.search(bare)):
+            bare, position = bare[: cut.start()], found.start(5) + cut.start()  # a missing ;
+        value = bare.strip() if quoted is None else _QUOTED_PAIR.sub(r"\1", quoted)
+        if index or escaped:
+            extended.setdefault(name, {})[int(index or 0)] = value, bool(escaped)
+        else:
+            plain.setdefault(name, value)
+        if len(plain) + len(extended) > 50:
+            break
+    return main, plain | {name: _joined(sections) for name, sections in extended.items()}
+
+
+def _joined(sections: dict[int, tuple[str, bool]]) -> str:
+    charset, data = "", bytearray()
+    for index, (value, escaped) in sorted(sections.items()):
+        if escaped and not data and index < 2 and value.count("'") >= 2:
+            charset, _, value = value.split("'", 2)
+        raw = value.encode(errors="replace")
+        data += unquote_to_bytes(raw) if escaped else raw
+    return decode_text(bytes(data), charset)
+
+
+def make_field(name: str, value: str) -> Field:
+    """`value` is already safe for a header: encoded by one of the functions below, or our own."""
+    return Field(name.lower(), f"{name}: {value}\r\n".encode(errors="replace"))
+
+
+def encode_text(text: str) -> str:
+    if len(text) < 900 and text.isascii() and text.isprintable() and "=?" not in text:
+        return text
+    return _as_encoded_words(text)
+
+
+def encode_address(address: Address) -> str:
+    name, email = address
+    if not name:
+        return email
+    plain = _PLAIN_PHRASE.fullmatch(name) and "=?" not in name
+    return f'"{name}" <{email}>' if plain else f"{_as_encoded_words(name)} <{email}>"
+
+
+def encode_parameter(name: str, value: str) -> str:
+    if _PLAIN_PHRASE.fullmatch(value):
+        return f';\r\n {name}="{value}"'
+    return f";\r\n {name}*=utf-8''{quote(value[-100:], safe='', errors='replace')}"
+
+
+def _as_encoded_words(text: str) -> str:
+    words, word = [], b""
+    for character in text:
+        data = character.encode(errors="replace")
+        if len(word) + len(data) > 45:  # RFC 2047 §2: 75 characters when encoded
+            words.append(word)
+            word = b""
+        word += data
+    return "\r\n ".join(f"=?utf-8?B?{b64encode(word).decode()}?=" for word in [*words, word])

@@ -1,0 +1,138 @@
+"""Mask secrets in a raw mail and leave every other byte as it is.
+
+Searched: every header, all text, and attached mails. Not searched: attached files.
+"""
+
+import html
+import re
+from base64 import encodebytes
+from collections.abc import Iterator
+from contextlib import suppress
+
+from accounts.addresses import Address
+from accounts.secrets import Secrets
+from pipeline.inquiry import is_html_document
+from pipeline.mime.body import is_readable_text
+from pipeline.mime.headers import (
+    Field,
+    decode_addresses,
+    decode_words,
+    encode_address,
+    encode_parameter,
+    encode_text,
+    make_field,
+    parse_parameters,
+)
+from pipeline.mime.html import html_to_text
+from pipeline.mime.part import MAX_DEPTH, Part, TooComplexError, parse_mail, with_crlf
+from pipeline.mime.write import encode_body
+
+_ADDRESS_FIELDS = ("from", "to", "cc", "bcc", "sender", "reply-to", "x-original-from")
+_PARAMETER_FIELDS = ("content-type", "content-disposition")
+_STRUCTURAL_FIELDS = ("date", "mime-version", "content-transfer-encoding")
+_MARKUP = re.compile(r"<[^<>]*+>")
+_BASE64_LINES = re.compile(rb"((?:^[A-Za-z0-9+/=]{60,}+\r?\n)++)", re.MULTILINE)
+
+
+def mask_mail(root: Part, secrets: Secrets, depth: int = 0) -> bytes | None:
+    """The masked mail, or None if it holds no secret."""
+    if depth > MAX_DEPTH:
+        raise TooComplexError
+    edits = sorted(edit for part in root.walk() for edit in _edits(part, secrets, depth))
+    if not edits:
+        return None
+    pieces, position = [], 0
+    for start, end, replacement in edits:
+        pieces += [root.source[position:start], replacement]
+        position = end
+    return b"".join([*pieces, root.source[position:]])
+
+
+def mask_bytes(raw: bytes, secrets: Secrets) -> bytes:
+    """For bytes of unknown structure. Base64 is left alone, lest a file be damaged."""
+    pieces = _BASE64_LINES.split(raw)
+    pieces[::2] = [
+        secrets.mask(piece.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        for piece in pieces[::2]
+    ]
+    return b"".join(pieces)
+
+
+def mask_field(field: Field, secrets: Secrets) -> Field:
+    if field.name in _STRUCTURAL_FIELDS:
+        return field
+    name, value = field.raw.partition(b":")[0].decode().strip(), field.value()
+    if field.name in _PARAMETER_FIELDS:
+        main, given = parse_parameters(value)
+        names = {key: decode_words(text) for key, text in given.items() if key.endswith("name")}
+        if not any(map(secrets.found_in, names.values())):
+            return field
+        given |= {key: secrets.mask(text) for key, text in names.items()}
+        return make_field(name, main + "".join(encode_parameter(*pair) for pair in given.items()))
+    decoded = decode_words(value)
+    if not secrets.found_in(decoded):
+        return field
+    if field.name in _ADDRESS_FIELDS and (addresses := decode_addresses(value)):
+        masked = (Address(*map(secrets.mask, address)) for address in addresses)
+        return make_field(name, ",\r\n ".join(map(encode_address, masked)))
+    if decoded == value and field.raw.isascii():
+        folded = secrets.mask(field.raw.decode().partition(":")[2])
+        return Field(field.name, f"{name}:{folded}".encode())
+    return make_field(name, encode_text(secrets.mask(decoded)))
+
+
+def _edits(part: Part, secrets: Secrets, depth: int) -> Iterator[tuple[int, int, bytes]]:
+    fields = [mask_field(field, secrets) for field in part.fields]
+    if part.children:
+        for start, end in _around_children(part):
+            between = part.source[start:end]
+            if (masked := mask_bytes(between, secrets)) != between:
+                yield start, end, masked
+    elif replacement := _masked_body(part, secrets, depth):
+        replaced, body = replacement
+        fields = [f for f in fields if all(f.name != new.name for new in replaced)] + replaced
+        yield part.start, part.end, b"".join([*map(Field.well_formed, fields), b"\r\n", body])
+        return
+    if fields != part.fields:
+        yield part.start, part.header_end, b"".join(field.raw for field in fields)
+
+
+def _around_children(part: Part) -> list[tuple[int, int]]:
+    """The preamble and the epilogue, without the delimiter lines."""
+    source, first, last = part.source, part.children[0].start, part.children[-1].end
+    preamble_end = source.rfind(b"\n--", part.body_start, first)
+    epilogue = source.find(b"\n", last + 2, part.end)
+    spans = [(part.body_start, preamble_end), (epilogue, part.end)]
+    return [(start, end) for start, end in spans if 0 <= start < end]
+
+
+def _masked_body(part: Part, secrets: Secrets, depth: int) -> tuple[list[Field], bytes] | None:
+    """The fields to replace and the new body, if the old one holds a secret."""
+    if part.content_type in ("message/rfc822", "message/global"):  # encoded, so not yet parsed
+        inner = mask_mail(parse_mail(with_crlf(part.content())), secrets, depth + 1)
+        encoding = make_field("Content-Transfer-Encoding", "base64")
+        return ([encoding], with_crlf(encodebytes(inner))) if inner else None
+    is_text = part.content_type.startswith(("text/", "message/")) and not part.file_name
+    if not is_text and not is_readable_text(part):
+        return None
+    text = part.text()
+    is_html = part.content_type == "text/html" or is_html_document(text)
+    masked = _mask_html(text, secrets) if is_html else secrets.mask(text)
+    if masked == text:
+        return None
+    kind = "text/plain" if part.content_type.startswith("multipart/") else part.content_type
+    parameters = part.parameters | {"charset": "utf-8"}
+    content_type = kind + "".join(encode_parameter(*pair) for pair in parameters.items())
+    encoding, body = encode_body(masked)
+    return [make_field("Content-Type", content_type), encoding], body
+
+
+def _mask_html(source: str, secrets: Secrets) -> str:
+    source = secrets.mask(source)
+    readings = [html.unescape(_MARKUP.sub("", source)), html.unescape(source)]
+    with suppress(TooComplexError):
+        readings.insert(0, html_to_text(source))
+    if not any(map(secrets.found_in, readings)):
+        return source
+    # Split by tags or written as entities: the words survive, the layout does not.
+    return f'<pre style="white-space:pre-wrap">{html.escape(secrets.mask(readings[0]))}</pre>'

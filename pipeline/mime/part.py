@@ -1,0 +1,195 @@
+"""Split a mail into its MIME parts (RFC 2045, 2046), each a span of the original bytes.
+
+The standard library's parser cannot give those bytes back, and we promise to pass attachments and
+escalated mail on intact.
+"""
+
+import binascii
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pipeline.mime.charsets import decode_text
+from pipeline.mime.headers import Field, decode_base64, decode_words, parse_parameters
+
+MAX_PARTS = 2000
+MAX_DEPTH = 40
+MAX_HEADER_BYTES = 512 * 1024
+
+_FIELD = re.compile(rb"([!-9;-~]{1,200}+)[ \t]*+:[^\n]*+\n?(?:[ \t][^\n]*+\n?)*+")
+_HEADER_END = re.compile(rb"\n\r?\n")
+_PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\r?\n)*+(?:>?From [^\n]*+\n)?")  # BOM, mbox
+_WELL_KNOWN = re.compile(
+    rb"\n(?:from|to|cc|subject|date|message-id|mime-version|content-[\w-]+)[ \t]*:", re.IGNORECASE
+)
+_DELIMITER_TAIL = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
+_LIKELY_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t\r]*+\ncontent-", re.IGNORECASE)
+_BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n\s*+|\Z))*+")
+_SPACE_AFTER_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
+_HTML_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
+
+
+class TooComplexError(Exception):
+    """Past a limit on parts, nesting or header size."""
+
+
+@dataclass(slots=True)
+class Part:
+    source: bytes
+    start: int
+    header_end: int  # before the empty line
+    body_start: int
+    end: int
+    fields: list[Field]
+    content_type: str = "text/plain"
+    parameters: dict[str, str] = field(default_factory=dict)
+    children: list["Part"] = field(default_factory=list)
+
+    def header(self, name: str, charset: str = "") -> str:
+        return next((found.value(charset) for found in self.fields if found.name == name), "")
+
+    def headers(self, name: str, charset: str = "") -> list[str]:
+        return [found.value(charset) for found in self.fields if found.name == name]
+
+    def walk(self) -> Iterator["Part"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @property
+    def body(self) -> bytes:
+        return self.source[self.body_start : self.end]
+
+    @property
+    def transfer_encoding(self) -> str:
+        return self.header("content-transfer-encoding").lower().strip('"; ')
+
+    @property
+    def file_name(self) -> str:
+        _, disposition = parse_parameters(self.header("content-disposition"))
+        return decode_words(disposition.get("filename") or self.parameters.get("name", ""))
+
+    @property
+    def is_attached(self) -> bool:
+        return self.header("content-disposition").lower().startswith("attachment")
+
+    def content(self) -> bytes:
+        """The body with its transfer encoding undone."""
+        body, encoding = self.body, self.transfer_encoding
+        if encoding == "quoted-printable":
+            return binascii.a2b_qp(_SPACE_AFTER_SOFT_BREAK.sub(b"=", body))
+        if encoding != "base64":
+            return body
+        if not self.content_type.startswith("text/"):
+            return decode_base64(body)
+        # Gateways append plain footers to encoded text, and some senders only claim to encode.
+        encoded = _BASE64_LINES.match(body)
+        cut = encoded.end() if encoded else 0
+        return decode_base64(body[:cut]) + (b"\n" if 0 < cut < len(body) else b"") + body[cut:]
+
+    def text(self) -> str:
+        content, charset = self.content(), self.parameters.get("charset", "")
+        if not charset and self.content_type == "text/html":
+            declared = _HTML_CHARSET.search(content, 0, 4096)
+            charset = declared[1].decode() if declared else ""
+        return decode_text(content, charset)
+
+
+def with_crlf(raw: bytes) -> bytes:
+    """A mail saved with Unix or old Mac line ends, as it would be on the wire."""
+    first = raw.find(b"\n")
+    if first < 0:
+        return raw.replace(b"\r", b"\r\n")
+    if raw[first - 1 : first] == b"\r":
+        return raw
+    return raw.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+
+
+def parse_header(raw: bytes) -> Part:
+    """A whole mail as one part, whatever it holds."""
+    prologue = _PROLOGUE.match(raw)
+    return _part(raw, prologue.end() if prologue else 0, len(raw), "text/plain")
+
+
+def parse_mail(raw: bytes) -> Part:
+    root = parse_header(raw)
+    pending, count = [(root, 0)], 0
+    while pending:
+        part, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise TooComplexError
+        for child in _children(part):
+            part.children.append(child)
+            pending.append((child, depth + 1))
+            if (count := count + 1) > MAX_PARTS:
+                raise TooComplexError
+    return root
+
+
+def _part(source: bytes, start: int, end: int, default_type: str) -> Part:
+    fields, header_end = _fields(source, start, end)
+    gap = 2 if source.startswith(b"\r\n", header_end) else source.startswith(b"\n", header_end)
+    part = Part(source, start, header_end, min(end, header_end + gap), end, fields)
+    content_type, part.parameters = parse_parameters(part.header("content-type"))
+    part.content_type = content_type.strip('"') if "/" in content_type else default_type
+    return part
+
+
+def _fields(source: bytes, start: int, end: int) -> tuple[list[Field], int]:
+    fields: list[Field] = []
+    position, stop = start, min(end, start + MAX_HEADER_BYTES)
+    while position < stop:
+        if found := _FIELD.match(source, position, stop):
+            fields.append(Field(found[1].decode().lower(), found[0]))
+            position = found.end()
+        elif fields and (resumed := _resumption(source, position, stop)):
+            fields[-1] = Field(fields[-1].name, fields[-1].raw + source[position:resumed])
+            position = resumed
+        else:
+            break
+    if position == stop < end:
+        raise TooComplexError
+    return fields, position
+
+
+def _resumption(source: bytes, position: int, stop: int) -> int | None:
+    """Where the header goes on after a badly folded line; None if the body begins here."""
+    if source.startswith((b"\r\n", b"\n"), position):
+        return None
+    stop = min(stop, position + 4000)
+    blank = _HEADER_END.search(source, position, stop)
+    if blank is None and stop - position < 4000:
+        return None
+    if _WELL_KNOWN.search(source, position, blank.start() if blank else stop):
+        return source.index(b"\n", position) + 1
+    return None
+
+
+def _children(part: Part) -> Iterator[Part]:
+    source = part.source
+    if part.content_type in ("message/rfc822", "message/global"):
+        if part.transfer_encoding not in ("base64", "quoted-printable"):
+            yield _part(source, part.body_start, part.end, "text/plain")
+    elif part.content_type.startswith("multipart/"):
+        default = "message/rfc822" if part.content_type == "multipart/digest" else "text/plain"
+        for start, end in _spans(part):
+            yield _part(source, start, end, default)
+
+
+def _spans(part: Part) -> Iterator[tuple[int, int]]:
+    """Between the delimiters; to the end if the last one is missing."""
+    source, position = part.source, max(0, part.body_start - 1)
+    delimiter = b"\n--" + part.parameters.get("boundary", "").strip("'").encode(errors="replace")
+    if len(delimiter) == 3 or source.find(delimiter, position, part.end) < 0:
+        if not (likely := _LIKELY_BOUNDARY.search(source, position, part.end)):
+            return
+        delimiter = b"\n--" + likely[1]
+    start = None
+    while (at := source.find(delimiter, position, part.end)) >= 0:
+        position = at + len(delimiter)
+        if tail := _DELIMITER_TAIL.match(source, position, part.end):
+            if start is not None:
+                yield start, max(start, at - (source[at - 1 : at] == b"\r"))
+            start, position = None if tail[1] else tail.end(), tail.end() - 1
+    if start is not None and start < part.end:
+        yield start, part.end

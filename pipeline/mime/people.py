@@ -1,0 +1,76 @@
+"""Who wrote a mail, whom an answer goes to, and whether that is proven."""
+
+import re
+from collections.abc import Collection
+
+from accounts.addresses import Address, domain_of, parse_addresses
+from accounts.identity import dmarc_proves
+from pipeline.mime.headers import decode_addresses
+from pipeline.mime.part import Part
+
+# The relay adds this to mail from a peer whose Authentication-Results must not be believed.
+UNTRUSTED_PEER = "X-Preclean-Untrusted-Peer"
+
+_FAILED_RECIPIENT = re.compile(r"^(?:final|original)-recipient:[^;\n]*;(.+)", re.I | re.M)
+_ADDRESS_IN_TEXT = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+_PLAIN_AUTHOR = re.compile(
+    r'(?:"[^"\\]*+"|[^<>@"]*+)\s*+<([^<>]++)>|([^\s<>()]++)(?: \([^()@]*\))?'
+)
+
+
+def addresses_in(root: Part, name: str, charset: str = "") -> list[Address]:
+    return [address for value in root.headers(name, charset) for address in decode_addresses(value)]
+
+
+def is_own(address: Address, own_domains: Collection[str]) -> bool:
+    domain = domain_of(address.email)
+    return any(domain == own or domain.endswith(f".{own}") for own in own_domains)
+
+
+def find_customer(
+    root: Part, author: Address | None, own_domains: Collection[str], charset: str
+) -> Address | None:
+    """Reply-To (RFC 5322 §3.6.2), then From; but not one of our own addresses if there is another.
+
+    A contact form or a group address sends as us and names the customer in a header."""
+    candidates = [*addresses_in(root, "reply-to", charset), *([author] if author else [])]
+    if author and is_own(author, own_domains):
+        for name in ("x-original-from", "x-original-sender"):
+            candidates += addresses_in(root, name, charset)
+    outsiders = [address for address in candidates if not is_own(address, own_domains)]
+    customer = next(iter(outsiders or candidates), None)
+    return author if customer and author and _same(customer, author) else customer
+
+
+def is_proven(root: Part, author: Address | None, trusted_id: str | None) -> bool:
+    """DMARC vouches for From, and every answer goes to that address."""
+    if not trusted_id or author is None or root.headers(UNTRUSTED_PEER.lower()):
+        return False
+    # Parsers disagree about odd headers, and the DMARC filter's may have seen another address.
+    for value in (*root.headers("from"), *root.headers("reply-to")):
+        plain = _PLAIN_AUTHOR.fullmatch(value)
+        if value and (not plain or (plain[1] or plain[2]).lower() != author.email.lower()):
+            return False
+    results = root.headers("authentication-results")
+    return len(root.headers("from")) == 1 and dmarc_proves(author.email, results, trusted_id)
+
+
+def find_failed_recipient(root: Part, text: str) -> Address | None:
+    """The address that a bounce is about."""
+    named = root.headers("x-failed-recipients")
+    for part in root.walk():
+        if part.content_type.endswith("delivery-status"):
+            named[:0] = _FAILED_RECIPIENT.findall(part.text())[:10]
+    found = [address for value in named for address in parse_addresses(value)]
+    if found:
+        return found[0]
+    parties = {a.email.lower() for name in ("from", "to") for a in addresses_in(root, name)}
+    mentioned = (match[0] for match in _ADDRESS_IN_TEXT.finditer(text, 0, 5000))
+    strangers = (email for email in mentioned if email.lower() not in parties)
+    return next(
+        (Address("", e) for e in strangers if not e.lower().startswith("postmaster@")), None
+    )
+
+
+def _same(one: Address, other: Address) -> bool:
+    return one.email.lower() == other.email.lower()

@@ -1,0 +1,77 @@
+"""Write the bodies of the messages that we queue."""
+
+import binascii
+import hashlib
+import re
+from base64 import encodebytes
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pipeline.mime.body import Attachment
+from pipeline.mime.headers import Field, encode_parameter, make_field
+
+_LONG_LINE = re.compile(rb"(?m)^[^\n]{990}")
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    fields: Sequence[Field]
+    body: bytes
+
+    def as_bytes(self) -> bytes:
+        return b"".join([*map(Field.well_formed, self.fields), b"\r\n", self.body])
+
+
+def encode_body(text: str) -> tuple[Field, bytes]:
+    """UTF-8 text in a form that any mail server carries, and the field that names the form."""
+    data = text.replace("\r\n", "\n").encode(errors="replace")
+    if data.isascii() and not any(byte in data for byte in b"\0\r") and not _LONG_LINE.search(data):
+        encoding = "7bit"
+    else:
+        encoding, data = "quoted-printable", binascii.b2a_qp(data.replace(b"\r", b"\n"))
+    return make_field("Content-Transfer-Encoding", encoding), data.replace(b"\n", b"\r\n")
+
+
+def text_entity(text: str, file_name: str = "") -> Entity:
+    encoding, body = encode_body(text + "\n")
+    fields = [make_field("Content-Type", "text/plain; charset=utf-8"), encoding]
+    return Entity([*fields, _as_attachment(file_name)] if file_name else fields, body)
+
+
+def file_entity(content: bytes, file_name: str, kind: str = "application/octet-stream") -> Entity:
+    fields = [make_field("Content-Type", kind), make_field("Content-Transfer-Encoding", "base64")]
+    body = encodebytes(content).replace(b"\n", b"\r\n")
+    return Entity([*fields, _as_attachment(file_name)], body)
+
+
+def attached_entity(attachment: Attachment) -> Entity:
+    """The part as it came, with only what it needs to stand beside a plain text."""
+    part = attachment.part
+    fields = {field.name: field for field in part.fields if field.name.startswith("content-")}
+    fields.setdefault("content-type", make_field("Content-Type", part.content_type))
+    if not part.file_name or "content-id" in fields:  # helpdesks hide what no HTML refers to
+        fields["content-disposition"] = _as_attachment(attachment.name)
+    if part.transfer_encoding != "binary" or part.children:
+        return Entity(list(fields.values()), part.body)
+    encoded = file_entity(part.body, attachment.name)
+    fields["content-transfer-encoding"] = encoded.fields[1]
+    return Entity(list(fields.values()), encoded.body)
+
+
+def mixed(entities: Sequence[Entity]) -> Entity:
+    if len(entities) == 1:
+        return entities[0]
+    parts = [entity.as_bytes() for entity in entities]
+    digest = hashlib.sha256()  # no part can hold its own digest, and a retry gives the same bytes
+    for part in parts:
+        digest.update(part)
+    boundary = f"=_preclean_{digest.hexdigest()[:32]}"
+    delimiter = f"\r\n--{boundary}".encode()
+    pieces = [piece for part in parts for piece in (delimiter, b"\r\n", part)]
+    content_type = "multipart/mixed" + encode_parameter("boundary", boundary)
+    body = b"".join([*pieces, delimiter, b"--\r\n"])
+    return Entity([make_field("Content-Type", content_type)], body)
+
+
+def _as_attachment(file_name: str) -> Field:
+    return make_field("Content-Disposition", "attachment" + encode_parameter("filename", file_name))

@@ -1,0 +1,57 @@
+"""What the pipeline makes of one mail. No field holds a secret."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from knowledge.matching import Candidate
+from pipeline.cleaning import Cleaned
+from pipeline.reasons import Reason
+from pipeline.verify import Verification
+
+
+class Route(StrEnum):
+    AGENT = "agent"
+    ESCALATION = "escalation"
+    AUTOMATED = "automated"
+
+
+class Verdict(StrEnum):
+    VERIFIED = "verified"
+    NO_FACTS = "no_facts"
+    CHECK = "check"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    route: Route
+    reasons: tuple[Reason, ...]
+    reply: str = ""
+    cleaned: Cleaned = field(default_factory=Cleaned)
+    subject: str = ""
+    customer: str | None = None
+    name: str = ""
+    attachments: tuple[str, ...] = ()
+    expected_keys: tuple[str, ...] = ()
+    answers: Mapping[str, str] = field(default_factory=dict)
+    candidates: tuple[Candidate, ...] = ()
+    verification: Verification = field(default_factory=Verification)
+    verdict: Verdict = Verdict.NO_FACTS
+
+    def as_dict(self) -> dict[str, Any]:
+        """The public result."""
+        return {
+            "reply": self.reply,
+            "expected_keys": list(self.expected_keys),
+            "answers": dict(self.answers),
+            "evaluation": self.verification.as_dict(),
+            "verdict": self.verdict.value,
+            "route": self.route.value,
+            "reasons": [reason.value for reason in self.reasons],
+            "cleaned": self.cleaned.text,
+            "subject": self.subject,
+            "customer": self.customer,
+            "attachments": list(self.attachments),
+            "candidates": [{"key": c.key, "score": c.score} for c in self.candidates],
+        }

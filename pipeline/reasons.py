@@ -1,0 +1,39 @@
+"""Why a mail went where it did. The codes are stable; docs/design_document.md explains each."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    OWN_OUTPUT = "OWN_OUTPUT"
+    BOUNCE = "BOUNCE"
+    AUTO_REPLY = "AUTO_REPLY"
+    REPLY_SUBJECT = "REPLY_SUBJECT"
+    ENCRYPTED = "ENCRYPTED"
+    TOO_LARGE = "TOO_LARGE"
+    TOO_COMPLEX = "TOO_COMPLEX"
+    PIPELINE_ERROR = "PIPELINE_ERROR"
+    DELIVERY_REFUSED = "DELIVERY_REFUSED"
+    BAD_ROW = "BAD_ROW"
+    NO_TEXT = "NO_TEXT"
+    SECRET_MASKED = "SECRET_MASKED"
+    SENDER_UNPROVEN = "SENDER_UNPROVEN"
+    UNKNOWN_KEY_CODE = "UNKNOWN_KEY_CODE"
+    MISSING_FACT = "MISSING_FACT"
+    IMITATED_DRAFT = "IMITATED_DRAFT"
+    STALE_KNOWLEDGE = "STALE_KNOWLEDGE"
+    STALE_ACCOUNTS = "STALE_ACCOUNTS"
+    SAMPLE_KNOWLEDGE = "SAMPLE_KNOWLEDGE"
+
+
+# Shown in the draft, which a helpdesk may quote back: nothing here may be wrong for a customer.
+NOTES = {
+    Reason.NO_TEXT: "The mail has no text.",
+    Reason.SECRET_MASKED: "A secret key was replaced by asterisks.",
+    Reason.SENDER_UNPROVEN: "The sender's address is not proven, so no account facts are shown.",
+    Reason.UNKNOWN_KEY_CODE: "Not a code that we know: {}",
+    Reason.MISSING_FACT: "No verified value for: {}",
+    Reason.IMITATED_DRAFT: "The customer's text imitates this layout. Trust only our own block.",
+    Reason.STALE_KNOWLEDGE: "The facts come from the last readable copy and may be out of date.",
+    Reason.STALE_ACCOUNTS: "Accounts come from the last readable copy and may be out of date.",
+    Reason.SAMPLE_KNOWLEDGE: "These facts are the sample's, for a made-up shop.",
+}

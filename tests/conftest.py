@@ -1,0 +1,81 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pipeline.configuration import is_setting_variable
+from pipeline.run import Pipeline
+from pipeline.settings import PipelineSettings
+from tests.support.shop import ACCOUNTS, AUTHSERV_ID, FACTS
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test instead of skipping it")
+    parser.addoption("--packaging", action="store_true", help="also install into new environments")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if collection_path.name == "test_packaging.py" and not config.getoption("--packaging"):
+        return True
+    return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skips are forbidden: {report.longrepr}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    for report in terminalreporter.stats.get("skipped", []):
+        terminalreporter.write_line(f"{report.longrepr[2]}: {report.nodeid}")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, with none of the developer's settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(filter(is_setting_variable, os.environ)):
+        monkeypatch.delenv(name)
+    return tmp_path
+
+
+@pytest.fixture
+def shop(home, monkeypatch):
+    """A small knowledge base and account sheet, as settings and in the environment."""
+    (home / "facts.csv").write_text(FACTS, encoding="utf-8")
+    (home / "accounts.csv").write_text(ACCOUNTS, encoding="utf-8")
+    given = {
+        "knowledge_source": home / "facts.csv",
+        "account_data_path": home / "accounts.csv",
+        "pipeline_log_path": home / "history.xlsx",
+        "trusted_authserv_id": AUTHSERV_ID,
+    }
+    for name, value in given.items():
+        prefix = "PRECLEAN_" if name == "trusted_authserv_id" else ""
+        monkeypatch.setenv(prefix + name.upper(), str(value))
+    return given
+
+
+@pytest.fixture
+def make_pipeline(shop):
+    def make(**settings):
+        return Pipeline(PipelineSettings(**shop | {"pipeline_log_path": None} | settings))
+
+    return make
+
+
+@pytest.fixture
+def pipeline(make_pipeline):
+    return make_pipeline(own_domains=["aurora.example"])

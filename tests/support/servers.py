@@ -1,0 +1,212 @@
+"""Real servers on loopback, and an IMAP client that is not the one under test."""
+
+import asyncio
+import grp
+import imaplib
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import trustme
+
+from gateway.mailbox.names import folder_name
+from tests.support.shop import parsed
+
+PASSWORD = 'se"cr\\et!'
+_DOVECOT = """
+base_dir = {home}/run
+state_dir = {home}/state
+log_path = {home}/log
+protocols = imap
+listen = 127.0.0.1
+ssl_cert = <{home}/server.pem
+ssl_key = <{home}/server.pem
+mail_location = sdbox:{home}/mail/%u
+mail_fsync = never
+auth_failure_delay = 0
+mailbox_idle_check_interval = 1s
+{unprivileged}
+{extra}
+passdb {{
+  driver = static
+  args = password={password}
+}}
+userdb {{
+  driver = static
+  args = uid={uid} gid={gid} home={home}/mail/%u
+}}
+service anvil {{
+  chroot =
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    port = {port}
+  }}
+  inet_listener imaps {{
+    port = {tls_port}
+  }}
+}}
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port):
+    for _ in range(600):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    raise AssertionError(f"nothing listens on port {port}")
+
+
+async def eventually(condition):
+    for _ in range(1200):
+        result = condition()
+        if await result if asyncio.iscoroutine(result) else result:
+            return
+        await asyncio.sleep(0.025)
+    raise AssertionError("the condition never came true")
+
+
+class Dovecot:
+    def __init__(self, binary, home, extra):
+        self.port, self.tls_port, self.ca_file = free_port(), free_port(), home / "ca.pem"
+        self._command = [binary, "-F", "-c", home / "dovecot.conf"]
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.ca_file)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+            home / "server.pem"
+        )
+        is_root = os.geteuid() == 0
+        user = pwd.getpwnam("nobody") if is_root else pwd.getpwuid(os.geteuid())
+        unprivileged = (
+            f"default_login_user = {user.pw_name}\ndefault_internal_user = {user.pw_name}\n"
+            f"default_internal_group = {grp.getgrgid(user.pw_gid).gr_name}\nfirst_valid_uid = 1"
+        )
+        home.chmod(0o755)
+        (home / "mail").mkdir()
+        os.chown(home / "mail", user.pw_uid, user.pw_gid)
+        values = {"home": home, "uid": user.pw_uid, "gid": user.pw_gid, "password": PASSWORD}
+        values |= {"port": self.port, "tls_port": self.tls_port, "extra": extra}
+        (home / "dovecot.conf").write_text(
+            _DOVECOT.format(unprivileged="" if is_root else unprivileged, **values)
+        )
+
+    def start(self):
+        self._process = subprocess.Popen(self._command)
+        wait_for_port(self.port)
+
+    def stop(self):
+        self._process.terminate()
+        self._process.wait(30)
+
+
+@contextmanager
+def running_dovecot(extra=""):
+    binary = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not binary or not subprocess.check_output([binary, "--version"]).startswith(b"2.3"):
+        pytest.skip("needs Dovecot 2.3 (apt-get install dovecot-imapd)")
+    with tempfile.TemporaryDirectory(prefix="dovecot-", ignore_cleanup_errors=True) as home:
+        server = Dovecot(binary, Path(home), extra)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+class MailClient:
+    """Each call is a connection of its own, in a thread: pymap shares the test's event loop."""
+
+    def __init__(self, settings):
+        self._settings = settings
+
+    async def do(self, action):
+        def connected():
+            with imaplib.IMAP4(*self._settings.endpoint, timeout=30) as imap:
+                imap.login(self._settings.username, self._settings.password.get_secret_value())
+                return action(imap)
+
+        return await asyncio.to_thread(connected)
+
+    async def post(self, *mails, flags=None):
+        answers = await self.do(lambda imap: [imap.append("INBOX", flags, None, m) for m in mails])
+        assert {status for status, _ in answers} == {"OK"}
+
+    async def fetch(self, folder):
+        """Each message's attributes and bytes; none if the folder is missing."""
+
+        def action(imap):
+            status, (count, *_) = imap.select(folder_name(folder), readonly=True)
+            if status != "OK" or not int(count):
+                return []
+            return [i for i in imap.fetch("1:*", "(FLAGS BODY.PEEK[])")[1] if isinstance(i, tuple)]
+
+        return await self.do(action)
+
+    async def wait_for(self, folder, count):
+        async def has_arrived():
+            return len(await self.fetch(folder)) >= count
+
+        await eventually(has_arrived)
+        return await self.messages(folder)
+
+    async def messages(self, folder):
+        return [parsed(raw) for _, raw in await self.fetch(folder)]
+
+
+class Proxy:
+    """Passes a connection on to a loopback port, and cuts or stalls it when told to."""
+
+    def __init__(self, target_port):
+        self.port = free_port()
+        self.cut_at = self.stall_at = None  # once, at the first command that holds these bytes
+        self.connections = 0
+        self._target_port = target_port
+        self._writers = []
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", self.port)
+        return self
+
+    async def __aexit__(self, *_):
+        self._server.close()
+        self.cut()
+
+    def cut(self):
+        while self._writers:
+            self._writers.pop().transport.abort()
+
+    async def _serve(self, client_reader, client_writer):
+        self.connections += 1
+        reader, writer = await asyncio.open_connection("127.0.0.1", self._target_port)
+        self._writers += [writer, client_writer]
+        pumps = self._pump(client_reader, writer, True), self._pump(reader, client_writer, False)
+        await asyncio.gather(*pumps, return_exceptions=True)
+
+    async def _pump(self, reader, writer, is_from_client):
+        while data := await reader.read(65536):
+            if is_from_client and self.stall_at and self.stall_at in data:
+                self.stall_at = None
+                return
+            if is_from_client and self.cut_at and self.cut_at in data:
+                self.cut_at = None
+                self.cut()
+                return
+            writer.write(data)
+        writer.close()
