@@ -1,0 +1,1 @@
+"""Whatever listens, polls, sends or prints."""

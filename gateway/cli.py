@@ -1,0 +1,41 @@
+"""The `preclean` command."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from gateway.commands.clean import clean
+from gateway.commands.common import config_option
+from gateway.commands.demo import demo
+from gateway.commands.history import history
+from gateway.commands.init import init
+from gateway.commands.replay import replay
+from gateway.commands.serve import serve
+from gateway.logs import set_up_logging
+from knowledge.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[demo, init, serve, clean, replay, history],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="New here? Run `preclean demo`, then `preclean init`.",
+)
+@click.version_option(package_name="preclean")
+@config_option
+def main() -> None:
+    """Strip support mail to the customer's own words, and add verified facts for the agent."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
+    set_up_logging(for_service=False)

@@ -1,0 +1,49 @@
+"""What the commands share: the --config option, and opening the pipeline."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from gateway.settings import Settings
+    from pipeline.run import Pipeline
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _remember(context: click.Context, option: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        context.meta["config"] = path
+
+
+config_option = click.option(
+    "--config",
+    type=FILE,
+    expose_value=False,
+    callback=_remember,
+    help="The TOML settings.  [default: ./preclean.toml, if it exists]",
+)
+
+
+def config_path() -> Path | None:
+    path: Path | None = click.get_current_context().meta.get("config")
+    return path
+
+
+def current_settings() -> "Settings":
+    from gateway.settings import Settings
+    from pipeline.configuration import load_settings
+
+    return load_settings(Settings, config_path())
+
+
+def open_pipeline() -> "Pipeline":
+    from pipeline.run import Pipeline
+
+    return Pipeline(current_settings())
+
+
+def refuse_overwriting(output: Path, inputs: list[Path]) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise click.UsageError(f"{output} is an input; name another file for the output.")

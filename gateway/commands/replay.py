@@ -1,0 +1,50 @@
+"""preclean replay"""
+
+from pathlib import Path
+
+import click
+
+from gateway.commands.common import FILE, config_option, open_pipeline, refuse_overwriting
+
+
+@click.command(short_help="Run a batch of mails through the pipeline.")
+@click.argument("source", metavar="IN", type=click.Path(exists=True, path_type=Path))
+@click.option("-o", "--output", required=True, type=FILE, help="A .csv, .xlsx or .jsonl file.")
+@click.option(
+    "--jobs",
+    metavar="N",
+    default=1,
+    type=click.IntRange(0),
+    help="Worker processes; 0 for one on each core.  [default: 1]",
+)
+@config_option
+def replay(source: Path, output: Path, jobs: int) -> None:
+    """Write one row of results for each mail in IN, in order.
+
+    IN is CSV, XLSX, JSONL, a JSON list, an mbox, or a Maildir. Rows need the column `email` (or
+    body, message or text), and may have `subject`, `customer_email` and `expected_keys`. A bad
+    row is reported and written out with its cause; the exit status is then 1.
+
+    \b
+    Example:
+      preclean replay tickets.csv -o drafts.xlsx
+    """
+    from rich.console import Console
+    from rich.progress import track
+
+    from gateway.replay.batch import Summary, process
+    from gateway.replay.sinks import SUFFIXES, write_results
+    from gateway.replay.sources import open_source
+
+    if output.suffix.lower() not in SUFFIXES:
+        raise click.UsageError(f"The output must end in one of {', '.join(SUFFIXES)}.")
+    refuse_overwriting(output, [source])
+    console, summary = Console(stderr=True), Summary()
+    with open_pipeline() as pipeline:
+        batch = open_source(source)
+        rows = summary.counting(process(batch.jobs, pipeline, jobs))
+        if console.is_terminal:
+            rows = track(rows, "Replaying", batch.size, console=console, transient=True)
+        write_results(output, list(map(pipeline.secrets.mask, batch.headings)), rows)
+    click.echo(f"{summary}\nWrote {output}.", err=True)
+    click.get_current_context().exit(1 if summary.failed else 0)

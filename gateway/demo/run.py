@@ -1,0 +1,95 @@
+"""Send the samples through the service, half by SMTP and half by IMAP, and see what arrives."""
+
+import asyncio
+import tempfile
+from ipaddress import ip_network
+from pathlib import Path
+
+import aiosmtplib
+
+from gateway.demo import report
+from gateway.demo.samples import AUTHSERV_ID, SAMPLES, SUPPORT, SampleMail, load_sample_mails
+from gateway.demo.server import embedded_imap
+from gateway.mailbox.imap import Mailbox
+from gateway.service import Service, stop_signal
+from gateway.settings import Endpoint, HttpSettings, ImapSettings, Settings, SmtpSettings
+from knowledge.sample import SAMPLE_PATH
+from pipeline.mime.body import read_body
+from pipeline.mime.part import parse_mail
+from pipeline.settings import DraftSettings
+
+_ANY_PORT = Endpoint("127.0.0.1", 0)
+_PATIENCE = 60
+
+
+async def run_demo(draft: DraftSettings, keep: bool) -> bool:
+    """True if every mail became what it should."""
+    with tempfile.TemporaryDirectory(prefix="preclean-demo-") as home:
+        async with embedded_imap() as imap:
+            service = Service(_settings(imap, draft, Path(home)))
+            samples = load_sample_mails(service.pipeline.knowledge.current())
+            async with service.running():
+                mailbox = await Mailbox.connect(imap)
+                try:
+                    await _send(samples, mailbox, service)
+                    arrivals = await _collect(samples, mailbox, service.settings)
+                finally:
+                    await mailbox.close()
+                report.show_arrivals(arrivals)
+                if keep:
+                    stop = stop_signal()
+                    report.show_addresses(imap, service.listening)
+                    await stop.wait()
+    return all(arrival.is_as_expected for arrival in arrivals)
+
+
+def _settings(imap: ImapSettings, draft: DraftSettings, home: Path) -> Settings:
+    return Settings(
+        node="demo",
+        knowledge_source=SAMPLE_PATH,
+        account_data_path=SAMPLES / "account_records.xlsx",
+        pipeline_log_path=home / "history.xlsx",
+        seal_key_path=home / "seal.key",
+        trusted_authserv_id=AUTHSERV_ID,
+        draft=draft,
+        imap=imap,
+        smtp=SmtpSettings(
+            listen=_ANY_PORT, recipients=[SUPPORT], trusted_peers=[ip_network(_ANY_PORT.host)]
+        ),
+        http=HttpSettings(listen=_ANY_PORT),
+    )
+
+
+def _way(number: int) -> str:
+    return "IMAP" if number % 2 else "SMTP"
+
+
+async def _send(samples: list[SampleMail], mailbox: Mailbox, service: Service) -> None:
+    host, port = service.listening["smtp"]
+    async with aiosmtplib.SMTP(hostname=host, port=port, local_hostname=AUTHSERV_ID) as relay:
+        for number, sample in enumerate(samples):
+            if _way(number) == "SMTP":
+                await relay.sendmail(sample.customer_email, [SUPPORT], sample.as_received(number))
+            else:
+                await mailbox.append(service.settings.imap.inbox, sample.as_received(number))
+
+
+async def _collect(
+    samples: list[SampleMail], mailbox: Mailbox, settings: Settings
+) -> list[report.Arrival]:
+    for _ in range(_PATIENCE * 20):
+        await mailbox.select(settings.imap.inbox)
+        if not await mailbox.waiting():
+            break
+        await asyncio.sleep(0.05)
+    arrivals = [report.Arrival(sample, _way(number)) for number, sample in enumerate(samples)]
+    for route, folder in settings.queues.folders.items():
+        await mailbox.select(folder)
+        uids = await mailbox.waiting()
+        for message in map(parse_mail, (await mailbox.bodies(uids)).values() if uids else ()):
+            number = int(message.header("message-id").partition("@")[0].rpartition("-")[2])
+            header = message.header("x-preclean-verification")
+            arrivals[number] = report.Arrival(
+                samples[number], _way(number), route, folder, header, read_body(message).text
+            )
+    return arrivals

@@ -1,0 +1,13 @@
+"""How talking to a mail server fails. No message quotes a mail or holds a password."""
+
+
+class MailboxError(Exception):
+    """The IMAP connection is of no further use."""
+
+
+class QueueUnavailableError(Exception):
+    """The queue takes no mail now. Try again later."""
+
+
+class MessageRefusedError(Exception):
+    """The queue works, but will never take this message."""

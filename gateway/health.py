@@ -1,0 +1,56 @@
+"""The state of each part of the service, as /healthz shows it."""
+
+import logging
+from typing import Literal
+
+from pydantic import BaseModel
+
+from pipeline.run import Pipeline
+
+log = logging.getLogger(__name__)
+
+State = Literal["ok", "degraded", "down"]
+_WORST_FIRST: tuple[State, ...] = ("down", "degraded", "ok")
+
+
+class PartHealth(BaseModel):
+    state: State
+    detail: str = ""
+
+
+class HealthReport(BaseModel):
+    """`status` is the worst state of any part. Only `down` gives 503."""
+
+    status: State
+    node: str
+    parts: dict[str, PartHealth]
+
+
+class Health:
+    """Anyone may read it, so a detail is in our own words and names no host, path or person."""
+
+    def __init__(self, node: str, pipeline: Pipeline) -> None:
+        self._node = node
+        self._pipeline = pipeline
+        self._parts: dict[str, PartHealth] = {}
+
+    def set(self, part: str, state: State, detail: str = "") -> None:
+        earlier = self._parts.get(part)
+        if earlier and earlier.state != "ok" and state == "ok":
+            log.info("%s is up", part)
+        self._parts[part] = PartHealth(state=state, detail=detail)
+
+    def report(self) -> HealthReport:
+        pipeline, stale = self._pipeline, "unreadable; the last good copy is in use"
+        parts = {"knowledge": _store(pipeline.knowledge.problem, stale)}
+        if pipeline.accounts:
+            parts["accounts"] = _store(pipeline.accounts.problem, stale)
+        if pipeline.history:
+            parts["history"] = _store(pipeline.history.problem, "cannot be written")
+        parts |= self._parts
+        status = min((part.state for part in parts.values()), key=_WORST_FIRST.index)
+        return HealthReport(status=status, node=self._node, parts=parts)
+
+
+def _store(problem: str | None, detail: str) -> PartHealth:
+    return PartHealth(state="degraded", detail=detail) if problem else PartHealth(state="ok")

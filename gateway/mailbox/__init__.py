@@ -1,0 +1,1 @@
+"""The support mailbox, over IMAP."""

@@ -1,0 +1,189 @@
+"""Empty the inbox: deliver each mail, and only then move its original to the done folder.
+
+A mail stays in the inbox until a queue has it, so a crash loses nothing. It may deliver a mail
+twice, though: to a queue that is an address, or to a folder that was emptied meanwhile.
+"""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gateway.courier import Courier, Parcel
+from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
+from gateway.health import Health
+from gateway.mailbox.imap import Mailbox
+from gateway.settings import Settings
+from pipeline.mime.part import parse_header
+from pipeline.outcome import Outcome, Route
+from pipeline.settings import MEBIBYTE
+
+log = logging.getLogger(__name__)
+
+BATCH_MAILS = 50
+BATCH_BYTES = 8 * MEBIBYTE
+_RECALLED = 200  # from the end of each folder; more than a batch
+_FIRST_DELAY, _LONGEST_DELAY = 0.5, 60
+
+
+class Drain:
+    def __init__(self, settings: Settings, courier: Courier, health: Health) -> None:
+        self._imap = settings.imap
+        self._queue_folders = sorted(set(settings.queues.folders.values()))
+        self._courier = courier
+        self._health = health
+        self._stop = asyncio.Event()
+        owner = f"{self._imap.username}/{self._imap.inbox}".lower()
+        self._account = hashlib.sha256(owner.encode()).hexdigest()[:10]
+        self._validity = 0
+        self._delay = _FIRST_DELAY
+        self._delivered: set[str] = set()  # the ids of mails that may still be in the inbox
+        self._stuck: dict[int, Route | None] = {}  # by UID, with the queue that it waits for
+        self._resting: set[Route | None] = set()  # not to be tried until `_retry_at`
+        self._retry_at = 0.0
+        self._fetch_alone: set[int] = set()
+        health.set("imap", "down", "connecting")
+
+    def stop(self) -> None:
+        """`run` returns once the mail in hand is delivered and its original is moved."""
+        self._stop.set()
+
+    async def run(self) -> None:
+        while not self._stop.is_set():
+            try:
+                mailbox = await Mailbox.connect(self._imap)
+                try:
+                    await self._drain(mailbox)
+                finally:
+                    await mailbox.close()
+            except MailboxError as error:
+                log.warning(
+                    "IMAP %s: %s; next try in %g s", self._imap.endpoint, error, self._delay
+                )
+                await self._back_off()
+            except Exception:
+                log.exception("draining failed; next try in %g s", self._delay)
+                await self._back_off()
+
+    async def _back_off(self) -> None:
+        self._health.set("imap", "down", "reconnecting; the log has the cause")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stop.wait(), self._delay)
+        self._delay = min(2 * self._delay, _LONGEST_DELAY)
+
+    async def _drain(self, mailbox: Mailbox) -> None:
+        await self._prepare(mailbox)
+        self._health.set("imap", "ok")
+        while not self._stop.is_set():
+            uids = await mailbox.waiting()
+            self._forget_all_but(uids)
+            if time.monotonic() >= self._retry_at:
+                self._resting.clear()
+            for start in range(0, len(uids), BATCH_MAILS):
+                await self._handle(mailbox, uids[start : start + BATCH_MAILS])
+            self._delay = _FIRST_DELAY
+            stuck = f"{len(self._stuck)} mails wait in the inbox" if self._stuck else ""
+            self._health.set("imap", "degraded" if stuck else "ok", stuck)
+            await mailbox.wait_for_mail(self._imap.poll_every, self._stop)
+
+    async def _prepare(self, mailbox: Mailbox) -> None:
+        """Create the folders, and learn from them what an earlier run has done."""
+        await mailbox.ensure_folder(self._imap.inbox)
+        for folder in (*self._queue_folders, self._imap.done):
+            await mailbox.ensure_folder(folder)
+            names = ("Message-ID", "X-Preclean-Id")
+            for header in map(parse_header, await mailbox.newest_headers(folder, names, _RECALLED)):
+                self._courier.message_ids.recall(header.header("message-id"))
+                if folder != self._imap.done:  # there, the header would be a sender's
+                    self._delivered.add(header.header("x-preclean-id"))
+        validity = await mailbox.select(self._imap.inbox)
+        if validity != self._validity:
+            self._validity, self._stuck, self._fetch_alone = validity, {}, set()
+
+    def _id(self, uid: int) -> str:
+        return f"<{self._account}/{self._validity}/{uid}>"
+
+    def _forget_all_but(self, uids: list[int]) -> None:
+        if self._delivered or self._stuck:
+            self._delivered.intersection_update(map(self._id, uids))
+            self._stuck = {uid: self._stuck[uid] for uid in uids if uid in self._stuck}
+
+    def _set_aside(self, uid: int, queue: Route | None) -> None:
+        """The mails behind it go on; it is tried again after one polling interval."""
+        if not self._resting:
+            self._retry_at = time.monotonic() + self._imap.poll_every
+        self._stuck[uid] = queue
+        self._resting.add(queue)
+
+    def _is_due(self, uid: int) -> bool:
+        is_resting = uid in self._stuck and self._stuck[uid] in self._resting
+        return not (is_resting or self._stop.is_set() or self._id(uid) in self._delivered)
+
+    async def _handle(self, mailbox: Mailbox, uids: list[int]) -> None:
+        if due := list(filter(self._is_due, uids)):
+            for batch in self._batches(due, await mailbox.sizes(due)):
+                if not self._stop.is_set():
+                    await self._deliver(mailbox, await self._fetch(mailbox, batch))
+        if done := [uid for uid in uids if self._id(uid) in self._delivered]:
+            await mailbox.move(done, self._imap.done)
+            self._delivered.difference_update(map(self._id, done))
+
+    def _batches(self, uids: list[int], sizes: dict[int, int]) -> Iterator[list[int]]:
+        batch: list[int] = []
+        total = 0
+        for uid in uids:
+            size = BATCH_BYTES + 1 if uid in self._fetch_alone else sizes.get(uid, 0)
+            if batch and total + size > BATCH_BYTES:
+                yield batch
+                batch, total = [], 0
+            batch.append(uid)
+            total += size
+        yield batch
+
+    async def _fetch(self, mailbox: Mailbox, uids: list[int]) -> dict[int, Parcel]:
+        try:
+            bodies = await mailbox.bodies(uids)
+        except MailboxError:
+            # A server may hang up over one damaged mail. Fetching singly finds out which.
+            self._fetch_alone.update(uids)
+            if len(uids) == 1:
+                self._set_aside(uids[0], None)
+            raise
+        self._fetch_alone.difference_update(bodies)
+        parcels = await asyncio.to_thread(self._pack, bodies)
+        for uid in set(uids) - parcels.keys():
+            self._set_aside(uid, None)
+        return parcels
+
+    def _pack(self, bodies: dict[int, bytes]) -> dict[int, Parcel]:
+        parcels = {}
+        for uid in sorted(bodies):
+            try:
+                parcels[uid] = self._courier.pack(bodies[uid], self._id(uid))
+            except Exception:  # even masking failed, so it is not safe to pass on
+                log.exception("%s stays in the inbox", self._id(uid))
+        return parcels
+
+    async def _deliver(self, mailbox: Mailbox, parcels: dict[int, Parcel]) -> None:
+        delivered: list[tuple[str, Outcome]] = []
+        try:
+            for uid, parcel in parcels.items():
+                route = parcel.outcome.route
+                if self._stop.is_set():
+                    break
+                if route in self._resting:
+                    self._set_aside(uid, route)
+                    continue
+                try:
+                    delivered.append((self._id(uid), await self._courier.deliver(parcel, mailbox)))
+                except QueueUnavailableError:
+                    self._set_aside(uid, route)
+                except MessageRefusedError:
+                    self._set_aside(uid, None)
+                else:
+                    self._delivered.add(self._id(uid))
+                    self._stuck.pop(uid, None)
+        finally:
+            await self._courier.record(delivered)

@@ -1,0 +1,150 @@
+"""Process jobs in order and in flat memory, here or in worker processes."""
+
+import logging
+import os
+import signal
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from typing import Any
+
+from accounts.secrets import Secrets
+from gateway.replay.sources import Job
+from knowledge.errors import InputError
+from pipeline.inquiry import inquiry_from_text
+from pipeline.outcome import Outcome, Route, Verdict
+from pipeline.reasons import Reason
+from pipeline.run import Pipeline
+from pipeline.settings import MEBIBYTE, PipelineSettings
+
+log = logging.getLogger(__name__)
+
+_CHUNK_ROWS = 100
+_CHUNK_BYTES = 4 * MEBIBYTE
+_MAX_NESTING = 50
+
+_worker_pipeline: Pipeline
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    """A row on its way out, with its secrets masked."""
+
+    cells: dict[str, Any]
+    outcome: Outcome
+    error: str | None = None
+
+
+def process(jobs: Iterable[Job], pipeline: Pipeline, workers: int) -> Iterator[Done]:
+    workers = workers or os.cpu_count() or 1
+    chunks = _chunks(jobs)
+    if workers == 1:
+        finished: Iterable[list[Done]] = (_work(chunk, pipeline) for chunk in chunks)
+    else:
+        finished = _work_in_processes(chunks, pipeline.settings, workers)
+    for rows in finished:
+        pipeline.record((None, row.outcome) for row in rows)
+        yield from rows
+
+
+def _chunks(jobs: Iterable[Job]) -> Iterator[list[Job]]:
+    chunk: list[Job] = []
+    size = 0
+    for job in jobs:
+        chunk.append(job)
+        size += len(job.raw or str(job.values.get("email")))
+        if len(chunk) == _CHUNK_ROWS or size > _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _work_in_processes(
+    chunks: Iterable[list[Job]], settings: PipelineSettings, workers: int
+) -> Iterator[list[Done]]:
+    pending: deque[Future[list[Done]]] = deque()
+    # Not fork: the progress bar has a thread.
+    with ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (settings,)) as pool:
+        for chunk in chunks:
+            pending.append(pool.submit(_work_in_worker, chunk))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _start_worker(settings: PipelineSettings) -> None:
+    global _worker_pipeline
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it, and stops us
+    logging.disable()  # the parent has given the same warnings, and reports each failed row
+    _worker_pipeline = Pipeline(settings)
+
+
+def _work_in_worker(chunk: list[Job]) -> list[Done]:
+    return _work(chunk, _worker_pipeline)
+
+
+def _work(chunk: list[Job], pipeline: Pipeline) -> list[Done]:
+    secrets = pipeline.secrets
+    return [_done(job, pipeline, secrets) for job in chunk]
+
+
+def _done(job: Job, pipeline: Pipeline, secrets: Secrets) -> Done:
+    cells = _masked(job.cells, secrets) if secrets else job.cells
+    try:
+        if job.problem:
+            raise InputError(job.problem)
+        if job.raw is None:
+            outcome = pipeline.decide(inquiry_from_text(job.values["email"], job.values))
+        else:
+            outcome = pipeline.decide(pipeline.read(job.raw).inquiry)
+            cells = cells | {"subject": outcome.subject, "customer_email": outcome.customer}
+    except InputError as error:
+        subject = str(cells.get("subject") or "")  # or the result's empty one would replace it
+        outcome = Outcome(Route.ESCALATION, (Reason.BAD_ROW,), subject=subject)
+        return Done(cells, outcome, secrets.mask(f"{job.where}: {error}"))
+    crashed = Reason.PIPELINE_ERROR in outcome.reasons
+    return Done(
+        cells, outcome, secrets.mask(f"{job.where}: the pipeline failed") if crashed else None
+    )
+
+
+def _masked(value: Any, secrets: Secrets, depth: int = 0) -> Any:
+    if isinstance(value, dict) and depth < _MAX_NESTING:
+        return {secrets.mask(k): _masked(v, secrets, depth + 1) for k, v in value.items()}
+    if isinstance(value, list) and depth < _MAX_NESTING:
+        return [_masked(item, secrets, depth + 1) for item in value]
+    masked = secrets.mask(str(value))
+    return value if masked == str(value) else masked
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.failed = 0
+        self._routes: Counter[Route] = Counter()
+        self._verdicts: Counter[Verdict] = Counter()
+        self._total_score = 0.0
+
+    def counting(self, rows: Iterable[Done]) -> Iterable[Done]:
+        for row in rows:
+            if row.error:
+                log.warning("%s", row.error)
+                self.failed += 1
+            else:
+                self._routes[row.outcome.route] += 1
+            if row.outcome.route is Route.AGENT:
+                self._verdicts[row.outcome.verdict] += 1
+                self._total_score += row.outcome.verification.score
+            yield row
+
+    def __str__(self) -> str:
+        routes = ", ".join(f"{self._routes[route]} {route}" for route in Route)
+        total = self._routes.total() + self.failed
+        lines = [f"{total} {'row' if total == 1 else 'rows'}: {routes}, {self.failed} failed."]
+        if drafts := self._verdicts.total():
+            verdicts = ", ".join(f"{self._verdicts[verdict]} {verdict}" for verdict in Verdict)
+            lines.append(f"Drafts: {verdicts}; average score {self._total_score / drafts:.2f}.")
+        return "\n".join(lines)

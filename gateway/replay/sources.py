@@ -1,0 +1,166 @@
+"""Read a batch, row by row: tables, JSON, mbox and Maildir."""
+
+import json
+import mailbox
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from knowledge.encodings import decode_undeclared, file_encoding
+from knowledge.errors import InputError, cause_of
+from knowledge.tables import Column, find_columns, read_tables
+
+# "email" beside "body" may well hold the address, so neither wins.
+_TEXT = Column("email", ("body", "message", "text", "email body", "email text"), True, False)
+_COLUMNS = (
+    _TEXT,
+    Column("subject", ("email subject",)),
+    Column("customer_email", ("customer email address",)),
+    Column("expected_keys", ("expected key",)),
+)
+_MAIL_HEADINGS = ["source", "subject", "customer_email"]
+_UNREADABLE = "unreadable_line"
+_ESCAPED_FROM = re.compile(rb"\n>(>*From )")
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One row: a raw mail, or the values of the columns that we read."""
+
+    where: str
+    cells: dict[str, Any]  # all that the row held, to be written out again
+    values: dict[str, Any] = field(default_factory=dict)
+    raw: bytes | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    headings: list[str]
+    jobs: Iterator[Job]
+    size: int | None
+
+
+def open_source(path: Path) -> Batch:
+    try:
+        if path.is_dir():
+            return _from_folder(path)
+        if not path.is_file():
+            raise InputError(f"{path} is read twice, so it must be a file and not a pipe")
+        with path.open("rb") as file:
+            head = file.read(200)
+        suffix = path.suffix.lower()
+        if suffix in (".jsonl", ".ndjson", ".json"):
+            return _from_json(path)
+        if suffix in (".mbox", ".mbx") or (head.startswith(b"From ") and suffix != ".csv"):
+            return _from_mbox(path, head)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
+    tables = read_tables(path, _COLUMNS)
+    rows = (row for table in tables for row in table.rows)
+    return Batch(
+        list(dict.fromkeys(heading for table in tables for heading in table.headings)),
+        (Job(row.where, row.cells, row.values, problem=row.problem) for row in rows),
+        sum(table.size or 0 for table in tables) or None,
+    )
+
+
+def _from_json(path: Path) -> Batch:
+    headings: dict[str, None] = {}
+    size = 0
+    for job in _json_jobs(path):  # a table's header must be known before its first row
+        headings.update(dict.fromkeys(job.cells))
+        size += 1
+    return Batch(list(headings), _json_jobs(path), size)
+
+
+def _json_jobs(path: Path) -> Iterator[Job]:
+    if (rows := _json_list(path)) is not None:
+        yield from (_json_job(f"{path}, item {number}", row) for number, row in enumerate(rows, 1))
+        return
+    for number, line in enumerate(_lines(path), 1):
+        if line := line.strip().removeprefix("\ufeff"):
+            where = f"{path}, line {number}"
+            try:
+                yield _json_job(where, json.loads(line, strict=False))
+            except (ValueError, RecursionError):
+                yield Job(where, {_UNREADABLE: line}, problem="not valid JSON")
+
+
+def _json_list(path: Path) -> list[Any] | None:
+    if path.suffix.lower() != ".json":
+        return None
+    text = decode_undeclared(path.read_bytes())
+    try:
+        document = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        if text.lstrip().startswith("["):
+            raise InputError(f"{path} is not valid JSON: {error}") from None
+        return None  # JSONL under another name
+    return document if isinstance(document, list) else [document]
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """One line in another encoding does not spoil the rest."""
+    encoding = file_encoding(path)
+    with path.open(encoding=encoding, errors="replace") as text, path.open("rb") as binary:
+        if encoding.startswith("utf"):
+            yield from text
+            return
+        for line in binary:
+            try:
+                yield line.decode()
+            except UnicodeDecodeError:
+                yield line.decode(encoding, "replace")
+
+
+def _json_job(where: str, row: object) -> Job:
+    if not isinstance(row, dict):
+        line = json.dumps(row, ensure_ascii=False)
+        return Job(where, {_UNREADABLE: line}, problem="not a JSON object")
+    names, job = list(row), Job(where, row)
+    try:
+        positions = find_columns(names, _COLUMNS, where)
+    except InputError as error:
+        return replace(job, problem=str(error).removeprefix(f"{where}: "))
+    nested = row["metadata"] if isinstance(row.get("metadata"), dict) else {}
+    return replace(job, values=nested | {name: row[names[at]] for name, at in positions.items()})
+
+
+def _from_mbox(path: Path, head: bytes) -> Batch:
+    if head.strip() and not head.lstrip().startswith(b"From "):
+        raise InputError(f'{path} is not an mbox: it does not begin with a "From " line')
+    box = mailbox.mbox(path, create=False)
+
+    def jobs() -> Iterator[Job]:
+        try:
+            for number, key in enumerate(box.iterkeys(), 1):
+                where = f"{path}, mail {number}"
+                yield Job(
+                    where, {"source": where}, raw=_ESCAPED_FROM.sub(rb"\n\1", box.get_bytes(key))
+                )
+        finally:
+            box.close()
+
+    return Batch(_MAIL_HEADINGS, jobs(), len(box))
+
+
+def _from_folder(folder: Path) -> Batch:
+    """A Maildir, whose file names begin with the time of arrival, or a folder of .eml files."""
+    boxes = [box for name in ("cur", "new") if (box := folder / name).is_dir()]
+    files = [file for box in boxes for file in box.iterdir() if not file.name.startswith(".")]
+    files += [file for file in folder.iterdir() if file.suffix.lower() == ".eml"]
+    if not boxes and not files:
+        raise InputError(f"{folder} is not a Maildir (no cur or new), and has no .eml files")
+    files.sort(key=lambda file: file.name)
+    return Batch(_MAIL_HEADINGS, map(_file_job, files), len(files))
+
+
+def _file_job(file: Path) -> Job:
+    job = Job(str(file), {"source": str(file)})
+    try:
+        return replace(job, raw=file.read_bytes())
+    except OSError as error:
+        return replace(job, problem=cause_of(error))

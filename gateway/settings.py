@@ -1,0 +1,191 @@
+"""What an operator can set about the service. docs/configuration.md describes each setting."""
+
+import ipaddress
+import socket
+import ssl
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    SecretStr,
+    model_validator,
+)
+
+from accounts.addresses import is_address
+from pipeline.outcome import Route
+from pipeline.settings import MEBIBYTE, PipelineSettings, Section
+
+
+class Endpoint(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _endpoint(given: object) -> object:
+    if isinstance(given, Endpoint):
+        return given
+    host, _, port = str(given).rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65_535:
+        raise ValueError("must be host:port, such as 127.0.0.1:8080")
+    return Endpoint(host.strip("[]"), int(port))
+
+
+def _address(text: str) -> str:
+    if not is_address(text):
+        raise ValueError("must be a bare mail address, such as support@example.com")
+    return text
+
+
+def _destination(text: str) -> str:
+    return _address(text) if "@" in text else text
+
+
+Listen = Annotated[Endpoint, BeforeValidator(_endpoint)]
+MailAddress = Annotated[str, AfterValidator(_address)]
+Folder = Annotated[str, Field(min_length=1)]
+Destination = Annotated[Folder, AfterValidator(_destination)]
+
+
+class ServerSettings(Section):
+    """A mail server that we connect to."""
+
+    PORTS: ClassVar[dict[str, int]]
+
+    host: str | None = None
+    port: int | None = Field(default=None, gt=0, le=65_535)
+    security: Literal["tls", "starttls", "none"] = "tls"
+    ca_file: Path | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    timeout: float = Field(default=30, gt=0)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return Endpoint(self.host or "", self.port or self.PORTS[self.security])
+
+    def tls_context(self) -> ssl.SSLContext | None:
+        return None if self.security == "none" else ssl.create_default_context(cafile=self.ca_file)
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.host and self.security == "none" and not is_loopback(self.host):
+            raise ValueError('security "none" is for loopback only; use "tls" or "starttls"')
+        if (self.username is None) != (self.password is None):
+            raise ValueError("username and password go together")
+        if self.username and not self.host:
+            raise ValueError("a username is set, but no host")
+        if self.ca_file and not self.ca_file.is_file():
+            raise ValueError(f"ca_file {self.ca_file} does not exist")
+        return self
+
+
+class ImapSettings(ServerSettings):
+    PORTS = {"tls": 993, "starttls": 143, "none": 143}  # noqa: RUF012
+
+    inbox: Folder = "INBOX"
+    done: Folder = "Processed"
+    poll_every: float = Field(default=30, gt=0, le=1500)  # RFC 2177: renew IDLE within 29 minutes
+
+    @model_validator(mode="after")
+    def _has_login(self) -> Self:
+        if self.host and not self.username:
+            raise ValueError("needs a username and a password")
+        return self
+
+
+class OutboundSettings(ServerSettings):
+    PORTS = {"tls": 465, "starttls": 587, "none": 25}  # noqa: RUF012
+
+    sender: MailAddress | None = None
+    rewrite_from: bool = False
+
+    @model_validator(mode="after")
+    def _has_sender(self) -> Self:
+        if self.host and not self.sender:
+            raise ValueError("needs a sender: the address that bounces go to")
+        return self
+
+
+class QueueSettings(Section):
+    agent: Destination = "Agent Queue"
+    escalation: Destination = "Escalations"
+    automated: Destination = "Automated"
+
+    @property
+    def addresses(self) -> dict[Route, str]:
+        return {route: name for route in Route if "@" in (name := getattr(self, route))}
+
+    @property
+    def folders(self) -> dict[Route, str]:
+        return {route: name for route in Route if "@" not in (name := getattr(self, route))}
+
+
+class SmtpSettings(Section):
+    listen: Listen | None = None
+    recipients: list[MailAddress] = Field(default_factory=list)
+    trusted_peers: list[IPvAnyNetwork] = Field(default_factory=list)
+    max_bytes: int = Field(default=150 * MEBIBYTE, gt=0)
+
+    @model_validator(mode="after")
+    def _has_recipients(self) -> Self:
+        if self.listen and not self.recipients:
+            raise ValueError("needs recipients: the addresses that the relay takes mail for")
+        return self
+
+
+class HttpSettings(Section):
+    listen: Listen | None = Endpoint("127.0.0.1", 8080)
+    token: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _guarded(self) -> Self:
+        if self.listen and not self.token and not is_loopback(self.listen.host):
+            raise ValueError("needs a token to listen beyond loopback")
+        return self
+
+
+class Settings(PipelineSettings):
+    FOREIGN = ()
+
+    node: str = Field(default_factory=socket.gethostname, pattern=r"^[\w.-]+$")
+    imap: ImapSettings = ImapSettings()
+    queues: QueueSettings = QueueSettings()
+    smtp: SmtpSettings = SmtpSettings()
+    outbound: OutboundSettings = OutboundSettings()
+    http: HttpSettings = HttpSettings()
+
+    @property
+    def handles_mail(self) -> bool:
+        return bool(self.imap.host or self.smtp.listen)
+
+    @model_validator(mode="after")
+    def _mail_has_a_way_out(self) -> Self:
+        inbox, done = self.imap.inbox.lower(), self.imap.done.lower()
+        if inbox == done:
+            raise ValueError("imap.done must not be the inbox")
+        own_addresses = [*self.smtp.recipients, self.imap.username or ""]
+        for route, address in self.queues.addresses.items():
+            if not self.outbound.host:
+                raise ValueError(f"queues.{route} is an address, so outbound.host must be set")
+            if address.lower() in map(str.lower, own_addresses):
+                raise ValueError(f"queues.{route} is an address that we read: mail would loop")
+        for route, folder in self.queues.folders.items():
+            if folder.lower() in (inbox, done):
+                raise ValueError(f"queues.{route} must not be the inbox or the done folder")
+            if self.smtp.listen and not self.imap.host:
+                raise ValueError(f"queues.{route} is a folder: set imap.host, or name an address")
+        return self

@@ -1,0 +1,119 @@
+"""POST /reply, GET /healthz and GET /openapi.json. An error is JSON and never echoes a value."""
+
+import asyncio
+import hmac
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from pydantic import ValidationError
+
+from gateway.health import Health
+from gateway.settings import HttpSettings, is_loopback
+from gateway.web.schemas import ReplyRequest, Result, openapi_document
+from pipeline.inquiry import Inquiry, inquiry_from_text
+from pipeline.run import Pipeline
+
+_JSON, _MAIL = "application/json", "message/rfc822"
+_Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+class _RefusalError(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def create_app(settings: HttpSettings, pipeline: Pipeline, health: Health) -> web.Application:
+    document = openapi_document()
+    workers = ThreadPoolExecutor(4, "reply")  # its own, so that a burst cannot hold up the mail
+
+    async def reply(request: web.Request) -> web.Response:
+        _authorise(request, settings)
+        if request.content_type not in (_JSON, _MAIL):
+            raise _RefusalError(415, f"send Content-Type: {_JSON} or {_MAIL}")
+        body = await _read(request, pipeline.settings.limits.mail_bytes)
+        result = await asyncio.get_running_loop().run_in_executor(
+            workers, _answer, pipeline, request.content_type, body
+        )
+        return web.Response(body=result, content_type=_JSON)
+
+    async def healthz(request: web.Request) -> web.Response:
+        report = health.report()
+        return web.json_response(
+            report.model_dump(), status=503 if report.status == "down" else 200
+        )
+
+    async def openapi(request: web.Request) -> web.Response:
+        return web.json_response(document)
+
+    async def stop_workers(app: web.Application) -> None:
+        await asyncio.to_thread(workers.shutdown, cancel_futures=True)
+
+    app = web.Application(
+        middlewares=[_errors_as_json], client_max_size=pipeline.settings.limits.mail_bytes + 1
+    )
+    app.add_routes(
+        [web.post("/reply", reply), web.get("/healthz", healthz), web.get("/openapi.json", openapi)]
+    )
+    app.on_cleanup.append(stop_workers)
+    return app
+
+
+@web.middleware
+async def _errors_as_json(request: web.Request, handler: _Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except _RefusalError as error:
+        headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+        return web.json_response({"error": str(error)}, status=error.status, headers=headers)
+    except web.HTTPClientError as error:
+        headers = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else {}
+        problem = {"error": f"{error.reason.lower()}; /openapi.json lists the routes"}
+        return web.json_response(problem, status=error.status, headers=headers)
+
+
+def _authorise(request: web.Request, settings: HttpSettings) -> None:
+    if settings.token is None:
+        # Otherwise a web page could point its own name at loopback and ask for account keys.
+        host = request.host.rpartition("]")[0].lstrip("[") or request.host.partition(":")[0]
+        if not is_loopback(host):
+            raise _RefusalError(403, "without http.token, only loopback host names are served")
+        return
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    expected = settings.token.get_secret_value().encode()
+    is_right = hmac.compare_digest(given.strip().encode(errors="replace"), expected)
+    if scheme.lower() != "bearer" or not is_right:
+        raise _RefusalError(401, "send the token as Authorization: Bearer <token>")
+
+
+async def _read(request: web.Request, limit: int) -> bytes:
+    too_large = _RefusalError(413, f"the body is over the limit of {limit} bytes")
+    if (request.content_length or 0) > limit:
+        raise too_large
+    try:
+        body = await request.read()
+    except web.HTTPRequestEntityTooLarge:
+        raise too_large from None
+    except (web.RequestPayloadError, HttpProcessingError):
+        raise _RefusalError(400, "the body is not encoded as its headers say") from None
+    if not body:
+        raise _RefusalError(400, "the body is empty")
+    return body
+
+
+def _answer(pipeline: Pipeline, content_type: str, body: bytes) -> bytes:
+    inquiry = pipeline.read(body).inquiry if content_type == _MAIL else _from_json(body, pipeline)
+    return Result.model_validate(pipeline.run(inquiry).as_dict()).model_dump_json().encode()
+
+
+def _from_json(body: bytes, pipeline: Pipeline) -> Inquiry:
+    try:
+        request = ReplyRequest.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        problems = error.errors(include_input=False)[:5]
+        status = 400 if problems[0]["type"] == "json_invalid" else 422
+        named = (f"{'.'.join(map(str, p['loc'])) or 'body'}: {p['msg']}" for p in problems)
+        raise _RefusalError(status, pipeline.secrets.mask("; ".join(named))[:1000]) from None
+    return inquiry_from_text(request.email, request.merged_metadata())

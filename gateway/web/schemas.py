@@ -1,0 +1,106 @@
+"""The bodies of the HTTP routes, and the OpenAPI document that is made from them."""
+
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import models_json_schema
+
+from gateway.health import HealthReport
+from pipeline.outcome import Route, Verdict
+
+
+class Metadata(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    subject: str | None = None
+    customer_email: str | None = Field(None, description="The caller vouches for this address.")
+    expected_keys: list[str] | str | None = Field(
+        None, description="Replaces FAQ matching. A string is split on | or ;."
+    )
+
+
+class ReplyRequest(Metadata):
+    email: str = Field(description="The mail's text: plain, or a whole HTML document.")
+    metadata: Metadata | None = Field(None, description="The other three fields may stand here.")
+
+    def merged_metadata(self) -> dict[str, Any]:
+        nested = self.metadata.model_dump(exclude_none=True) if self.metadata else {}
+        return nested | self.model_dump(include=set(Metadata.model_fields), exclude_none=True)
+
+
+class Evaluation(BaseModel):
+    score: float
+    matched: list[str]
+    missing: list[str]
+
+
+class Candidate(BaseModel):
+    key: str
+    score: float
+
+
+class Result(BaseModel):
+    reply: str = Field(description="The draft for the agent; never sent to the customer.")
+    expected_keys: list[str]
+    answers: dict[str, str]
+    evaluation: Evaluation
+    verdict: Verdict
+    route: Route
+    reasons: list[str]
+    cleaned: str
+    subject: str
+    customer: str | None
+    attachments: list[str]
+    candidates: list[Candidate]
+
+
+class Problem(BaseModel):
+    error: str
+
+
+def openapi_document() -> dict[str, Any]:
+    models = (ReplyRequest, Result, HealthReport, Problem)
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
+    )
+    refusals = {
+        "400": "The body is not JSON, or is empty.",
+        "401": "The token is missing or wrong.",
+        "403": "No token is configured, and the Host header is not a loopback name.",
+        "413": "The body is over limits.mail_bytes.",
+        "415": "The Content-Type is neither of the two.",
+        "422": "A field is missing, unknown or of the wrong type.",
+    }
+    raw_mail = {"message/rfc822": {"schema": {"type": "string", "format": "binary"}}}
+    reply = {
+        "summary": "Clean a mail, add its facts and verify them",
+        "security": [{"token": []}, {}],
+        "requestBody": {"required": True, "content": _json(ReplyRequest) | raw_mail},
+        "responses": {"200": _response("The result, whatever its route or verdict.", Result)}
+        | {status: _response(text, Problem) for status, text in refusals.items()},
+    }
+    health = {
+        "summary": "The state of each part",
+        "responses": {
+            "200": _response("No part is down.", HealthReport),
+            "503": _response("A part is down.", HealthReport),
+        },
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "preclean", "version": version("preclean")},
+        "paths": {"/reply": {"post": reply}, "/healthz": {"get": health}},
+        "components": {
+            "schemas": schemas["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _json(model: type[BaseModel]) -> dict[str, Any]:
+    return {"application/json": {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}}
+
+
+def _response(description: str, model: type[BaseModel]) -> dict[str, Any]:
+    return {"description": description, "content": _json(model)}

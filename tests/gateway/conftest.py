@@ -1,0 +1,113 @@
+import asyncio
+import smtplib
+import uuid
+from contextlib import asynccontextmanager
+
+import pytest
+from aiosmtpd.smtp import SMTP
+from click.testing import CliRunner
+
+from gateway.cli import main
+from gateway.demo.server import embedded_imap
+from gateway.service import Service
+from gateway.settings import ImapSettings, Settings
+from tests.support.servers import PASSWORD, MailClient, running_dovecot
+from tests.support.shop import SUPPORT, parsed
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    with running_dovecot() as server:
+        yield server
+
+
+@pytest.fixture
+def dovecot_account():
+    def account(server):
+        name = uuid.uuid4().hex
+        return ImapSettings(
+            host="127.0.0.1", port=server.port, security="none", username=name, password=PASSWORD
+        )
+
+    return account
+
+
+@pytest.fixture(params=["pymap", "dovecot"])
+def server(request):
+    return request.getfixturevalue("dovecot") if request.param == "dovecot" else None
+
+
+@pytest.fixture
+async def imap(server, dovecot_account):
+    """An empty account on each of the two servers."""
+    if server:
+        yield dovecot_account(server)
+    else:
+        async with embedded_imap() as settings:
+            yield settings
+
+
+@pytest.fixture
+def client(imap):
+    return MailClient(imap)
+
+
+@pytest.fixture
+def serving(shop):
+    @asynccontextmanager
+    async def serve(**settings):
+        service = Service(Settings(**shop | {"http": {"listen": None}} | settings))
+        async with service.running():
+            yield service
+
+    return serve
+
+
+@pytest.fixture
+def submit():
+    async def send(service, raw, recipients=(SUPPORT,), sender="ann@example.com"):
+        def talk():
+            with smtplib.SMTP(*service.listening["smtp"], "localhost", timeout=30) as smtp:
+                return smtp.sendmail(sender, recipients, raw)
+
+        return await asyncio.to_thread(talk)
+
+    return send
+
+
+class Helpdesk:
+    """An SMTP server that stands for the queues' addresses."""
+
+    def __init__(self):
+        self.envelopes = []
+        self.answer = lambda envelope: "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        if (answer := self.answer(envelope)).startswith("250"):
+            self.envelopes.append(envelope)
+        return answer
+
+    def messages(self, address):
+        return [parsed(e.content) for e in self.envelopes if e.rcpt_tos == [address]]
+
+
+@pytest.fixture
+async def helpdesk():
+    desk = Helpdesk()
+    server = await asyncio.get_running_loop().create_server(
+        lambda: SMTP(desk, hostname="desk"), "127.0.0.1", 0
+    )
+    port = server.sockets[0].getsockname()[1]
+    desk.outbound = {"host": "127.0.0.1", "port": port, "security": "none", "sender": SUPPORT}
+    yield desk
+    server.close()
+
+
+@pytest.fixture
+def preclean():
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run

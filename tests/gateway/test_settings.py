@@ -1,0 +1,97 @@
+import re
+
+import pytest
+
+from gateway.settings import Endpoint, Settings
+from knowledge.errors import InputError
+from pipeline.configuration import load_settings, setting_types
+from pipeline.settings import PipelineSettings
+from tests.support.shop import ROOT
+
+LOGIN = '[imap]\nhost = "imap.example.com"\nusername = "u"\npassword = "hunter2"\n'
+
+
+def load(home, toml):
+    (home / "preclean.toml").write_text(toml)
+    return load_settings(Settings)
+
+
+def test_the_environment_beats_dotenv_which_beats_the_file(home, monkeypatch):
+    (home / ".env").write_text("PRECLEAN_NODE=b\nPRECLEAN_IMAP__PASSWORD='a${b}'\nOTHER=x\n")
+    monkeypatch.setenv("PRECLEAN_NODE", "c")
+    monkeypatch.setenv("KNOWLEDGE_CACHE_TTL", "0")
+    settings = load(home, f'node = "a"\nKNOWLEDGE_CACHE_TTL = 5\n{LOGIN}')
+    assert (settings.node, settings.knowledge_cache_ttl) == ("c", 0)
+    assert settings.imap.password.get_secret_value() == "a${b}"
+    assert settings.imap.endpoint == Endpoint("imap.example.com", 993)
+    assert "a${b}" not in repr(settings)
+
+
+@pytest.mark.parametrize("given", ['["a.example", "B.example"]', "a.example, @b.example"])
+def test_a_list_in_the_environment(monkeypatch, given):
+    monkeypatch.setenv("PRECLEAN_OWN_DOMAINS", given)
+    assert load_settings(Settings).own_domains == ["a.example", "b.example"]
+
+
+def test_paths_start_at_the_file_and_a_secret_may_be_one(home):
+    (home / "etc").mkdir()
+    (home / "etc/token").write_text("s3cret\n")
+    toml = 'knowledge_source = "facts.md"\npipeline_log_path = ""\n[http]\ntoken_file = "token"'
+    (home / "etc/p.toml").write_text(toml, encoding="utf-8-sig")
+    settings = load_settings(Settings, home / "etc/p.toml")
+    assert settings.knowledge_source == home / "etc/facts.md"
+    assert settings.pipeline_log_path is None
+    assert settings.http.token.get_secret_value() == "s3cret"
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"),
+    [
+        ('[imap]\npasword = "hunter2"', "the nearest is imap.password"),
+        ('[http]\nown_domains = ["x"]', "the nearest is own_domains"),
+        ("[imap", "not valid TOML"),
+        ("version = 2", "version"),
+        ('[imap]\nport = "hunter2"', "imap.port (preclean.toml)"),
+        ('[imap]\nhost = "imap.example.com"', "needs a username and a password"),
+        (LOGIN + 'security = "none"', "for loopback only"),
+        ('[http]\nlisten = "0.0.0.0:80"', "needs a token"),
+        ('[http]\nlisten = "8080"', "must be host:port"),
+        ('[smtp]\nlisten = "127.0.0.1:25"', "needs recipients"),
+        ('[smtp]\nlisten = "127.0.0.1:25"\nrecipients = ["a@b.example"]', "set imap.host"),
+        ('[queues]\nagent = "desk@example.com"', "outbound.host must be set"),
+        ('[queues]\nagent = "inbox"', "must not be the inbox"),
+        ('pipeline_log_path = "history.csv"', "must end in .xlsx"),
+        ('knowledge_source = "https://example.com/faq"', "not a URL"),
+    ],
+)
+def test_a_bad_setting_is_named_without_its_value(home, toml, cause):
+    with pytest.raises(InputError) as error:
+        load(home, toml)
+    assert cause in str(error.value)
+    assert "hunter2" not in str(error.value)
+
+
+def test_a_misspelt_variable_names_the_right_one(monkeypatch):
+    monkeypatch.setenv("PRECLEAN_IMAP_HOST", "x")
+    with pytest.raises(InputError, match="the nearest is PRECLEAN_IMAP__HOST"):
+        load_settings(Settings)
+
+
+def test_the_pipeline_skips_exactly_the_services_settings():
+    service_only = set(Settings.model_fields) - set(PipelineSettings.model_fields)
+    assert set(PipelineSettings.FOREIGN) == service_only
+
+
+def test_the_example_is_valid_with_every_line_switched_on(home):
+    for name in ("imap-password", "smtp-password", "http-token"):
+        (home / name).write_text("x")
+    example = (ROOT / "config/preclean.example.toml").read_text()
+    assert load(home, re.sub(r"(?m)^# (\w+ = )", r"\1", example)).smtp.listen.port == 2525
+
+
+def test_the_manual_lists_every_setting():
+    manual = (ROOT / "docs/configuration.md").read_text("utf-8")
+    rows = "".join(re.findall(r"(?m)^\| (`.*?) \|", manual))
+    settings = setting_types(Settings)
+    twins = {name for name in settings if name.removesuffix("_file") in set(settings) - {name}}
+    assert set(re.findall(r"`([\w.]+)`", rows)) == set(settings) - twins

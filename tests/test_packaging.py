@@ -1,0 +1,54 @@
+"""Install as a user would. Slow, and needs the package index: runs with --packaging."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support.shop import ROOT
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """The tracked files as a repository of their own, with a customer's sheet lying in it."""
+    copy = tmp_path_factory.mktemp("checkout")
+    for name in run("git", "ls-files", cwd=ROOT).splitlines():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, copy / name, follow_symlinks=False)
+    run("git", "init", "-q", cwd=copy)
+    run("git", "add", "-A", cwd=copy)
+    run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qm.", cwd=copy)
+    (copy / "data/customers.xlsx").write_text("private")
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "-o", folder, checkout)  # by way of the sdist
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_the_samples_and_no_other_data(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert [name for name in archive.namelist() if name.endswith(".xlsx")] == [
+            "gateway/samples/account_records.xlsx"
+        ]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_and_init_work_outside_the_checkout(source, checkout, wheel, home):
+    run(sys.executable, "-m", "venv", "env")
+    target = wheel if source == "wheel" else f"git+{checkout.as_uri()}"
+    run("env/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", target)
+    assert "10 of 10 arrived as expected" in run("env/bin/preclean", "demo")
+    run("env/bin/preclean", "init")
+    assert "two-year" in (home / "docs/customer_service_template.md").read_text("utf-8")
