@@ -12,7 +12,7 @@ _SENTENCE_END = re.compile(r"[a-zà-ÿа-я]{4}[.!?] |[。！？]")
 _ADDRESS_LAST = re.compile(r"(?:[>)\]]|@[\w.-]+)\s*[:：]$")
 
 
-def is_dated_attribution(text: str) -> bool:
+def _is_dated_attribution(text: str) -> bool:
     """As a mail program writes it: the date first or after the name, and a colon last."""
     text = text.lower()
     if len(text) > _MAX_LENGTH or not text.endswith((":", "：")) or not DATE.search(text):
@@ -23,7 +23,7 @@ def is_dated_attribution(text: str) -> bool:
     return bool(wrote) and not _SENTENCE_END.search(text) and _is_bare(text)
 
 
-def is_bare_attribution(text: str) -> bool:
+def _is_undated_attribution(text: str) -> bool:
     """Such as "Ann wrote:", which a person may have typed, too."""
     text = text.lower()
     if len(text) > _MAX_LENGTH or _SENTENCE_END.search(text) or not WROTE.search(text):
@@ -37,16 +37,31 @@ def _is_bare(text: str) -> bool:
     )
 
 
-def dated_attribution_start(lines: Lines, last: int) -> int | None:
+def attribution_start(lines: Lines, quote_start: int, may_be_bare: bool) -> int | None:
+    """The first line of the attribution above a quote, if there is one."""
+    if (last := lines.previous_filled(quote_start)) < 0:
+        return None
+    # Wrapped just before the address's closing bracket, its end looks like a quote.
+    split = last + 1 == quote_start and lines.bare[last].count("<") > lines.bare[last].count(">")
+    tail = lines.bare[quote_start] if split else ""
+    if (first := dated_attribution_start(lines, last, tail)) is not None:
+        return first
+    first = last - 1 if last and WROTE.match(lines.bare[last]) and lines.bare[last - 1] else last
+    text = " ".join([*lines.bare[first : last + 1], tail]).strip()
+    is_allowed = (may_be_bare or "@" in text) and not lines.quoted[first]
+    return first if is_allowed and _is_undated_attribution(text) else None
+
+
+def dated_attribution_start(lines: Lines, last: int, tail: str = "") -> int | None:
     """The first line of an attribution that ends in line `last`; it may be wrapped over three."""
     start = None
     for first in range(last, max(-1, last - 3), -1):
         line = lines.bare[first]
         if not line or lines.quoted[first]:
             break
-        opens = ATTRIBUTION_OPENING.match(line.lower()) or _DATE_FIRST.match(line)
+        opens = ATTRIBUTION_OPENING.match(line[:30].lower()) or _DATE_FIRST.match(line)
         wrapped = first == last or (opens and not line.endswith(("?", "!")) and DATE.search(line))
-        if wrapped and is_dated_attribution(" ".join(lines.bare[first : last + 1])):
+        if wrapped and _is_dated_attribution(" ".join(lines.bare[first : last + 1]) + tail):
             start = first
             if opens:
                 break

@@ -10,17 +10,19 @@ from pipeline.cleaning.shapes import is_rule
 
 _DISCLAIMER_PHRASES = AhoCorasick(markers.DISCLAIMER, MatchKind.LeftmostLongest)
 _DISCLAIMER_EVIDENCE = 4  # different phrases in one paragraph
-_LAST_PARAGRAPHS = 30
+_FOOTER_LINES = 10
 
 
 def mark_boilerplate(lines: Lines, end: int) -> None:
-    # The first paragraph is the writer's, whatever it sounds like.
-    for number, paragraph in enumerate(_paragraphs(lines, end)):
+    paragraphs = list(_paragraphs(lines, end))
+    for paragraph in paragraphs:
         for at in paragraph:
-            if len(lines.bare[at]) < 90 and _is_client_footer(lines.bare[at]):
+            if len(lines.bare[at]) < 130 and _is_client_footer(lines.bare[at]):
                 lines.mark(at, at + 1, Noise.FOOTER)
-        if number:
-            _mark_paragraph(lines, paragraph)
+    # The first paragraph is the writer's, whatever it sounds like.
+    for paragraph in paragraphs[1:]:
+        _mark_disclaimer(lines, paragraph)
+    _mark_list_footers(lines, paragraphs[1:])
 
 
 def _paragraphs(lines: Lines, end: int) -> Iterator[list[int]]:
@@ -46,19 +48,34 @@ def _is_client_footer(line: str) -> bool:
     return device is not None and len(rest.split()) <= 8 and "," not in rest and "?" not in rest
 
 
-def _mark_paragraph(lines: Lines, paragraph: list[int]) -> None:
+def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
+    """From the end upwards, block by block, until one is not a footer."""
+    block: list[int] = []
+    for paragraph in reversed(paragraphs):
+        block = [at for at in paragraph if not lines.noise[at]] + block
+        if not block or all(is_rule(lines.bare[at]) for at in block):
+            continue
+        text = lines.text_of(block[: _FOOTER_LINES + 1])[:2000].lower()
+        if len(block) > _FOOTER_LINES or markers.SPEAKER.search(text):
+            return
+        is_ruled = is_rule(lines.bare[block[0]])
+        opens_like_one = len(block) <= len(paragraph) + 1 and markers.LIST_FOOTER.match(text)
+        if opens_like_one or (
+            is_ruled and markers.LIST_FOOTER.search(lines.text_of(block[:5]).lower())
+        ):
+            for at in block:
+                lines.mark(at, at + 1, Noise.FOOTER)
+            block = []
+        elif is_ruled:
+            return
+
+
+def _mark_disclaimer(lines: Lines, paragraph: list[int]) -> None:
     if len(paragraph) > 40 or len(text := lines.text_of(paragraph).lower()) > 4000:
         return
-    first, end = paragraph[0], paragraph[-1] + 1
-    if len(set(_DISCLAIMER_PHRASES.find_matches_as_strings(text))) >= _DISCLAIMER_EVIDENCE:
-        if "?" not in text and not markers.SPEAKER.search(text):
-            lines.mark(_disclaimer_start(lines, paragraph), end, Noise.DISCLAIMER)
-    elif len(paragraph) <= 8:
-        find = (
-            markers.LIST_FOOTER.search if is_rule(lines.bare[first]) else markers.LIST_FOOTER.match
-        )
-        if find(text) and not markers.SPEAKER.search(text):
-            lines.mark(first, end, Noise.FOOTER)
+    evidence = len(set(_DISCLAIMER_PHRASES.find_matches_as_strings(text)))
+    if evidence >= _DISCLAIMER_EVIDENCE and "?" not in text and not markers.SPEAKER.search(text):
+        lines.mark(_disclaimer_start(lines, paragraph), paragraph[-1] + 1, Noise.DISCLAIMER)
 
 
 def _disclaimer_start(lines: Lines, paragraph: list[int]) -> int:

@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass, replace
 
-from pipeline.cleaning.attributions import dated_attribution_start, is_bare_attribution
+from pipeline.cleaning.attributions import attribution_start
 from pipeline.cleaning.embedded import points_below
 from pipeline.cleaning.markers import FORWARDED_MESSAGE, ORIGINAL_MESSAGE
 from pipeline.cleaning.noise import Context, Lines, Noise
 
 _CONTEXT_LINES = 3
+_SHORT_ANSWER = 120  # characters; a longer text below a lone quote explains itself
+_WRAP_COLUMN = 70
 _COMPARISON = re.compile(r">[=\s]*[$€£]?\d")
+_FIELD = re.compile(r">[\w-]+:\s")  # some ticket forms mark their fields so
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,7 @@ def find_quotes(lines: Lines, end: int) -> list[Quote]:
     quotes: list[Quote] = []
     if True not in lines.quoted:
         return quotes
+    _rejoin_wrapped(lines, end)
     start = last = -1
     for at in range(end):
         if lines.quoted[at]:
@@ -33,20 +37,39 @@ def find_quotes(lines: Lines, end: int) -> list[Quote]:
     return [*quotes, Quote(start, last + 1)] if start >= 0 else quotes
 
 
+def _rejoin_wrapped(lines: Lines, end: int) -> None:
+    """Some programs wrap a quote and give the overflow no mark. One such line might be an answer;
+    several, each in the middle of a sentence, are not."""
+    bare, quoted = lines.bare, lines.quoted
+    overflows: list[int] = []
+    run: list[int] = []
+    for at in range(1, end):
+        if quoted[at]:
+            overflows += run
+        may_overflow = bare[at] and not quoted[at] and (run or quoted[at - 1])
+        run = [*run, at] if may_overflow and len(run) < 5 and _overflows_into(lines, at) else []
+    if sum(bare[at][0].islower() for at in overflows) > 1:
+        for at in overflows:
+            quoted[at] = True
+
+
+def _overflows_into(lines: Lines, at: int) -> bool:
+    """The line above is unfinished, and had no room for this one's first word."""
+    needed = len(lines.written[at - 1]) + len(lines.bare[at].partition(" ")[0])
+    return needed >= _WRAP_COLUMN and lines.bare[at - 1][-1] not in "?:.!)？：。"
+
+
 def mark_attributions(lines: Lines, quotes: list[Quote], context: Context) -> list[Quote]:
     if context.is_forward:
         return quotes
+    # In a first mail, "The courier wrote:" is the customer citing someone.
+    may_be_bare = context.is_reply or not context.has_subject
     marked, attributed = [], False
     for quote in quotes:
-        if (last := lines.previous_filled(quote.start)) >= 0:
-            first = dated_attribution_start(lines, last)
-            # In a first mail, "The courier wrote:" is the customer citing someone.
-            may_be_bare = context.is_reply or not context.has_subject or "@" in lines.bare[last]
-            if first is None and may_be_bare and is_bare_attribution(lines.bare[last]):
-                first = last
-            if first is not None:
-                lines.mark(first, quote.start, Noise.REPLY_HEADER)
-            attributed |= first is not None or _introduces_itself(lines, quote)
+        first = attribution_start(lines, quote.start, may_be_bare)
+        if first is not None:
+            lines.mark(first, quote.start, Noise.REPLY_HEADER)
+        attributed |= first is not None or _introduces_itself(lines, quote)
         marked.append(replace(quote, attributed=attributed))
     return marked
 
@@ -54,15 +77,28 @@ def mark_attributions(lines: Lines, quotes: list[Quote], context: Context) -> li
 def mark_quotes(lines: Lines, quotes: list[Quote], end: int, context: Context) -> None:
     if context.is_forward or not quotes or not (own := lines.own(0, end)):
         return
-    if not context.is_reply and points_below(lines, own):
+    if not context.is_reply and own[-1] < quotes[-1].start and points_below(lines, own):
         return
+    if (
+        not context.is_reply
+        and _FIELD.match(lines.bare[quotes[0].start])
+        and not quotes[0].attributed
+    ):
+        return
+    answer = lines.text_of(lines.own(quotes[0].end, end))
+    is_dialogue = len(quotes) > 1 or len(answer) < _SHORT_ANSWER
     for quote in quotes:
-        if _is_cited(lines, quote, context):
-            continue
-        answered = own[-1] >= quote.end
-        lines.mark(
-            quote.start, _question_start(lines, quote) if answered else quote.end, Noise.QUOTE
-        )
+        if not _is_cited(lines, quote, context):
+            is_answered = quote.end <= own[-1]
+            keeps_its_end = is_answered and (is_dialogue or _is_excerpt(lines, quote))
+            cut = _question_start(lines, quote) if keeps_its_end else quote.end
+            lines.mark(quote.start, cut, Noise.QUOTE)
+
+
+def _is_excerpt(lines: Lines, quote: Quote) -> bool:
+    """Cut down to one question by the writer."""
+    last = lines.bare[quote.end - 1]
+    return last.endswith(("?", "？")) and quote.end - quote.start <= _CONTEXT_LINES
 
 
 def _content(line: str) -> str:

@@ -83,6 +83,8 @@ def _is_sentence(plain: str, words: list[str], small: list[str]) -> bool:
 def _is_contact(plain: str, lowered: str) -> bool:
     if _PHONE.search(_DATE.sub("", plain)):
         return True
-    labelled = markers.CONTACT_LABEL.match(lowered) and sum(map(str.isdigit, plain)) >= 4
-    placed = _POSTCODE.search(plain) and not plain.isdigit() and ":" not in plain
-    return bool(labelled or placed or markers.STREET.search(lowered))
+    if markers.STREET.search(lowered):
+        return True
+    if markers.CONTACT_LABEL.match(lowered):
+        return sum(map(str.isdigit, plain)) >= 7
+    return bool(_POSTCODE.search(plain)) and not plain.isdigit() and ":" not in plain

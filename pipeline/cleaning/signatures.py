@@ -13,25 +13,20 @@ from pipeline.cleaning.shapes import Shape, is_personal, is_postscript, shape_of
 
 _MAX_LINES = 20
 _NAME_PART = re.compile(r"[^\W\d_]{2,}")
+_FILE_NAME = re.compile(r"(?:- |<<|\[cid:|\[image: )[^<>]+\.\w{2,4}(?:@[\w.]+)?(?:>>|\])?")
 _EVIDENCE = (Shape.CONTACT, Shape.ONLINE, Shape.ROLE)
 
 
 def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
     own = lines.own(0, end)
-    names = _names_of(writer)
+    names = f"{writer.name} {writer.email.partition('@')[0]}".lower() if writer else ""
     for passage in _last_passages(lines, own):
-        passage = _without_postscript(lines, passage)
+        passage = _without_afterthoughts(lines, passage)
         signature = _delimited(lines, passage) or _undelimited(lines, passage, own[0], names)
         if signature and not _is_asked_for(lines, own, signature):
             for at in signature:
                 if shape_of(lines.bare[at]) is not Shape.REFERENCE:
                     lines.mark(at, lines.next_filled(at + 1), Noise.SIGNATURE)
-
-
-def _names_of(writer: Address | None) -> set[str]:
-    if writer is None:
-        return set()
-    return set(_NAME_PART.findall(f"{writer.name} {writer.email.partition('@')[0]}".lower()))
 
 
 def _last_passages(lines: Lines, own: list[int]) -> Iterator[list[int]]:
@@ -44,7 +39,10 @@ def _last_passages(lines: Lines, own: list[int]) -> Iterator[list[int]]:
     yield from passages[:1] + passages[1:][-2:]
 
 
-def _without_postscript(lines: Lines, passage: list[int]) -> list[int]:
+def _without_afterthoughts(lines: Lines, passage: list[int]) -> list[int]:
+    """A postscript, or the names of attached files, may follow a signature."""
+    while passage and _FILE_NAME.fullmatch(lines.bare[passage[-1]][:200]):
+        passage.pop()
     for position in range(max(1, len(passage) - 2 * _MAX_LINES), len(passage)):
         if is_postscript(lines.bare[passage[position]]):
             return passage[:position]
@@ -68,50 +66,50 @@ def _delimited(lines: Lines, passage: list[int]) -> list[int]:
         if shape is Shape.PROSE and (not exact or is_personal(lines.bare[at])):
             break
         signature.append(at)
-    taken = shapes[: len(signature) - 1]
-    if _has_evidence(taken) or set(shapes) <= {Shape.NAME, Shape.SIGN_OFF, Shape.RULE}:
-        return signature
-    return []
+    is_just_a_name = bool(exact) and set(shapes) <= {Shape.NAME, Shape.SIGN_OFF, Shape.RULE}
+    return signature if is_just_a_name or _has_evidence(shapes[: len(signature) - 1]) else []
 
 
 def _has_evidence(shapes: list[Shape]) -> bool:
     return any(shape in _EVIDENCE for shape in shapes)
 
 
-def _undelimited(lines: Lines, passage: list[int], first_own: int, names: set[str]) -> list[int]:
+def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) -> list[int]:
+    """From the topmost line that can open a signature, among the last lines that say nothing."""
     block: list[tuple[int, Shape]] = []
-    above = None
+    is_signed_off = False
     for at in reversed(passage[-_MAX_LINES:]):
         shape = shape_of(lines.bare[at])
         if shape in (Shape.PROSE, Shape.SIGN_OFF) or at == first_own:
-            above = shape
+            is_signed_off = shape is Shape.SIGN_OFF
             break
         block.insert(0, (at, shape))
+    numbers, shapes = [at for at, _ in block], [shape for _, shape in block]
     for position, (at, shape) in enumerate(block):
-        shapes = [later for _, later in block[position:]]
-        if not _has_evidence(shapes):
+        rest = shapes[position:]
+        is_reachable = Shape.CONTACT in rest or Shape.ONLINE in rest
+        if not is_reachable or lines.bare[lines.previous_filled(at)].endswith((":", "：")):
             break
-        previous = lines.bare[lines.previous_filled(at)]
-        if previous.endswith((":", "：")):
-            break
-        if shape in (Shape.NAME, Shape.ROLE):
-            is_writer = not names.isdisjoint(_NAME_PART.findall(lines.bare[at].lower()))
-            is_signed = above is Shape.SIGN_OFF and position == 0
-            stands_apart = not lines.bare[at - 1] or (
-                position and block[position - 1][1] is Shape.RULE
-            )
-            looks_the_part = (
-                shape is Shape.NAME
-                and stands_apart
-                and not names
-                and Shape.CONTACT in shapes
-                and Shape.ROLE in shapes
-            )
-            if (is_writer or is_signed or looks_the_part) and shapes.count(Shape.FRAGMENT) <= 3:
-                while position and block[position - 1][1] is Shape.RULE:
-                    position -= 1
-                return [number for number, _ in block[position:]]
+        if shape not in (Shape.NAME, Shape.ROLE) or rest.count(Shape.FRAGMENT) > 3:
+            continue
+        below_a_rule = position > 0 and shapes[position - 1] is Shape.RULE
+        details = lines.text_of([n for n, s in block[position:] if s is Shape.ONLINE]).lower()
+        stands_apart = shape is Shape.NAME and (below_a_rule or not lines.bare[at - 1])
+        if (is_signed_off or below_a_rule) and (
+            _is_named_in(lines.bare[at], writer)
+            or (is_signed_off and position == 0)
+            or (stands_apart and _is_named_in(lines.bare[at], details))
+            or (stands_apart and Shape.ROLE in rest and rest.count(Shape.CONTACT) > 1)
+        ):
+            return numbers[position - below_a_rule :]
     return []
+
+
+def _is_named_in(line: str, identity: str) -> bool:
+    """As Ann Graham is in grahama@example.com."""
+    words = set(_NAME_PART.findall(identity))
+    parts = _NAME_PART.findall(line.lower())
+    return any(part in words or (len(part) > 3 and part in identity) for part in parts)
 
 
 def _is_asked_for(lines: Lines, own: list[int], signature: list[int]) -> bool:
