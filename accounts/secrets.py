@@ -18,6 +18,7 @@ LONG_SECRET = 8  # letters and digits
 
 _ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 _SEPARATORS = re.compile(r"[\W_]+")
+_PUNCTUATION = re.compile(r"[-.,;:/]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCK = 256
 
@@ -55,12 +56,15 @@ def states_exactly(text: str, secret: str) -> bool:
 class Secrets:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         skeletons, literals = set(), set()
+        self._wordlike: set[str] = set()
         self.short_count = 0
         for secret in filter(None, secrets):
             is_long = len(skeleton := _skeleton(secret)) >= LONG_SECRET
             self.short_count += not is_long
             if is_long:
                 skeletons |= {skeleton, _skeleton(quote(secret, safe=""))}  # as it stands in a link
+            if is_long and (secret.isalpha() or secret.isdigit()):
+                self._wordlike.add(skeleton)
             if not (is_long and secret[0].isalnum() and secret[-1].isalnum()):
                 literals.add(_lowered(secret))
         self._skeletons = AhoCorasick(skeletons, store_patterns=False) if skeletons else None
@@ -87,11 +91,20 @@ class Secrets:
         ):
             edges = sorted({edge for _, start, end in hits for edge in (start, end - 1)})
             place = dict(zip(edges, _places(text, edges), strict=True))
-            spans += [(place[start], place[end - 1] + 1) for _, start, end in hits]
+            found = ((place[start], place[end - 1] + 1) for _, start, end in hits)
+            spans += [span for span in found if not self._is_coincidence(text, *span)]
         if self._literals:
             hits = self._literals.find_matches_as_indexes(_lowered(text), True)
             spans += [(start, end) for _, start, end in hits if _stands_alone(text, start, end)]
         return sorted(spans)
+
+    def _is_coincidence(self, text: str, start: int, end: int) -> bool:
+        """The secret "notables" is not in "not able, sadly", nor 20260310 in 2026-03-10."""
+        written = text[start:end]
+        if "\n" in written or _skeleton(written) not in self._wordlike:
+            return False
+        has_gap = _PUNCTUATION.search(written) is not None
+        return has_gap or (" " in written and not _stands_alone(text, start, end))
 
 
 def _places(text: str, positions: list[int]) -> Iterator[int]:

@@ -1,23 +1,31 @@
 """The account sheet: who has which keys."""
 
 import logging
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from accounts.addresses import parse_addresses
 from accounts.secrets import LONG_SECRET, Secrets
 from knowledge.errors import InputError
-from knowledge.tables import Column, read_tables
+from knowledge.reloading import Reloading
+from knowledge.tables import Column, Row, read_tables
 
 log = logging.getLogger(__name__)
 
+_EMAIL = Column("email", ("email address", "customer email", "mail", "邮箱", "电子邮件"))
+_SECRET = Column(
+    "secret_key", ("secret", "account secret key", "secret keys", "account secret", "密钥")
+)
 _COLUMNS = (
-    Column("email", ("email address", "customer email", "mail", "邮箱", "电子邮件"), required=True),
+    _EMAIL,
+    _SECRET,
     Column("regular_key", ("account key", "account regular key", "regular keys", "regular")),
-    Column("secret_key", ("secret", "account secret key", "secret keys", "account secret", "密钥")),
     Column("name", ("customer name", "full name", "customer", "姓名")),
 )
+_SOUNDS_SECRET = re.compile(r"secret(?!ar)|private.?key|geheim", re.IGNORECASE)
 _NO_VALUE = frozenset(("-", "–", "—", "n/a", "#n/a", "none", "null"))
 
 
@@ -30,9 +38,10 @@ class Account:
 
 
 class AccountBook:
-    def __init__(self, accounts: Iterable[Account] = (), ownerless: Iterable[str] = ()) -> None:
+    def __init__(self, accounts: Iterable[Account] = (), secrets: Iterable[str] = ()) -> None:
         self._accounts = {account.email.lower(): account for account in accounts}
-        self.secrets = Secrets([*(a.secret_key for a in self._accounts.values()), *ownerless])
+        self._secret_keys = set(secrets)
+        self.secrets = Secrets(self._secret_keys)
 
     def __len__(self) -> int:
         return len(self._accounts)
@@ -40,26 +49,51 @@ class AccountBook:
     def get(self, email: str) -> Account | None:
         return self._accounts.get(email.lower())
 
+    def also_mask(self, secrets: Iterable[str]) -> None:
+        self._secret_keys.update(secrets)
+        self.secrets = Secrets(self._secret_keys)
+
+
+def open_accounts(path: Path) -> Reloading[AccountBook]:
+    """Looked at on every call: a secret must be masked from the moment that it is saved, even if
+    the sheet is refused for a fault elsewhere."""
+    last_good: AccountBook | None = None
+
+    def read(path: Path) -> AccountBook:
+        nonlocal last_good
+        try:
+            last_good = read_accounts(path)
+        except InputError:
+            if last_good is not None:
+                with suppress(InputError):
+                    tables = read_tables(path, [_SECRET], hidden=True)
+                    rows = (row for table in tables for row in table.rows)
+                    last_good.also_mask([_value(row, "secret_key") for row in rows])
+            raise
+        return last_good
+
+    return Reloading(path, read, ttl=0)
+
 
 def read_accounts(path: Path) -> AccountBook:
-    """A row without a usable address is no account, but its secret is masked all the same."""
+    """A row on a hidden sheet or without an address is no account, but its secret is masked."""
     accounts: dict[str, Account] = {}
-    ownerless = []
-    for table in read_tables(path, _COLUMNS):
+    secrets = []
+    tables = read_tables(path, _COLUMNS, hidden=True)
+    if not any(_EMAIL.positions_in(table.headings) for table in tables):
+        raise InputError(f"{path}: found no heading for 'email'")
+    for table in tables:
         _refuse_unread_secrets(path, table.headings)
         for row in table.rows:
-            cells = {k: "" if v.lower() in _NO_VALUE else v for k, v in row.checked().items()}
-            addresses = parse_addresses(cells["email"])
-            if not addresses:
-                ownerless.append(cells["secret_key"])
-            for name, email in addresses:
-                new = Account(
-                    email, cells["regular_key"], cells["secret_key"], cells["name"] or name
-                )
+            addresses = parse_addresses(row.checked()["email"])
+            keys = _value(row, "regular_key"), _value(row, "secret_key")
+            secrets.append(keys[1])
+            for name, email in () if table.is_hidden else addresses:
+                new = Account(email, *keys, _value(row, "name") or name)
                 old = accounts.setdefault(email.lower(), new)
-                if (old.regular_key, old.secret_key) != (new.regular_key, new.secret_key):
+                if (old.regular_key, old.secret_key) != keys:
                     raise InputError(f"{row.where}: an earlier row gives this address other keys")
-    book = AccountBook(accounts.values(), ownerless)
+    book = AccountBook(accounts.values(), secrets)
     if book.secrets.short_count:
         log.warning(
             "%s: %d secret keys have fewer than %d letters and digits; "
@@ -69,10 +103,13 @@ def read_accounts(path: Path) -> AccountBook:
     return book
 
 
+def _value(row: Row, column: str) -> str:
+    value = row.values[column].strip()
+    return "" if value.lower() in _NO_VALUE else value
+
+
 def _refuse_unread_secrets(path: Path, headings: list[str]) -> None:
     """A heading that we nearly know would leave every secret unmasked, and nobody would notice."""
-    if _COLUMNS[2].positions_in(headings):
-        return
-    for heading in headings:
-        if "secret" in heading.lower().replace("secretar", ""):
-            raise InputError(f"{path}: if {heading!r} holds the secret keys, name it secret_key")
+    doubtful = [heading for heading in headings if _SOUNDS_SECRET.search(heading)]
+    if doubtful and not _SECRET.positions_in(headings):
+        raise InputError(f"{path}: if {doubtful[0]!r} holds the secret keys, name it secret_key")

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateway.errors import MessageRefusedError, QueueUnavailableError
 from gateway.health import Health
+from gateway.loops import LoopCap
 from gateway.mailbox.imap import Mailbox
 from gateway.message_ids import MessageIds
 from gateway.settings import Settings
@@ -31,6 +32,7 @@ class Parcel:
 class Courier:
     def __init__(self, settings: Settings, pipeline: Pipeline, health: Health) -> None:
         self.message_ids = MessageIds()
+        self._loop_cap = LoopCap(settings.limits.mails_per_sender_hour)
         self._outbound = settings.outbound
         self._addresses, self._folders = settings.queues.addresses, settings.queues.folders
         self._pipeline = pipeline
@@ -42,7 +44,10 @@ class Courier:
         """Blocks; call it in a thread."""
         mail = self._pipeline.read(raw)
         stamp = Stamp(our_id, self.message_ids.needs_renewal(mail, our_id), self._send_as)
-        return self._parcel(mail, self._pipeline.decide(mail.inquiry), stamp)
+        inquiry = mail.inquiry
+        if self._loop_cap.is_one_too_many(mail, our_id):
+            inquiry = replace(inquiry, is_one_too_many=True)
+        return self._parcel(mail, self._pipeline.decide(inquiry), stamp)
 
     async def deliver(self, parcel: Parcel, mailbox: Mailbox | None) -> Outcome:
         """What was delivered. A refused draft is escalated as it came; if that is refused too, a

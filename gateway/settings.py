@@ -88,8 +88,11 @@ class ServerSettings(Section):
             raise ValueError("username and password go together")
         if self.username and not self.host:
             raise ValueError("a username is set, but no host")
-        if self.ca_file and not self.ca_file.is_file():
-            raise ValueError(f"ca_file {self.ca_file} does not exist")
+        try:
+            if self.ca_file:
+                self.tls_context()
+        except OSError:
+            raise ValueError(f"ca_file {self.ca_file} is not a readable PEM file") from None
         return self
 
 

@@ -14,7 +14,7 @@ _DASH = re.compile("[\u2010-\u2015\u2212\u30fc]")
 _FAMILY = re.compile(r"([a-z]+-)\d")
 _DIGITS = re.compile(r"[0-9]+(?![a-z0-9])")
 # Not \b, which finds no border between a code and Chinese text.
-_CONTINUES = re.compile(r"[a-z0-9]|-[0-9]")
+_CONTINUES = re.compile(r"[a-z0-9]|[-.][0-9]|-[a-z](?![a-z])")
 
 
 def _folded(text: str) -> str:

@@ -18,7 +18,7 @@ class Reloading(Generic[T]):
 
     def __init__(self, path: Path, read: Callable[[Path], T], ttl: float) -> None:
         self.path = path
-        self.read = read
+        self._read = read
         self.problem: str | None = None
         self._ttl = ttl
         self._lock = threading.Lock()
@@ -39,7 +39,7 @@ class Reloading(Generic[T]):
             return
         self._version = version
         try:
-            self._value, self.problem = self.read(self.path), None
+            self._value, self.problem = self._read(self.path), None
         except InputError as error:
             self.problem = str(error)
             log.warning("keeping the last good copy: %s", error)

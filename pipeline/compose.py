@@ -26,13 +26,13 @@ class DraftTemplate:
         _check(Template(source), path)
         paragraphs = map(Template, _PARAGRAPH_BREAK.split(source))
         self._paragraphs = [(template, template.get_identifiers()) for template in paragraphs]
-        self._fact_headings = [
-            line.strip().lower()
+        headings = [
+            r"[^\w\n]*+".join(["^", *words, "$"])
             for template, slots in self._paragraphs
-            if "facts" in slots
             for line in template.template.split("\n")
-            if "$" not in line and sum(map(str.isalpha, line)) > 8
+            if "facts" in slots and "$" not in line and (words := re.findall(r"\w+", line))
         ]
+        self._fact_heading = re.compile("|".join(headings) or "(?!)", re.IGNORECASE | re.MULTILINE)
 
     def fill(self, slots: Mapping[str, str]) -> str:
         return "\n\n".join(
@@ -43,8 +43,7 @@ class DraftTemplate:
 
     def is_imitated_in(self, text: str) -> bool:
         """True if a customer's text could pass for our block of facts."""
-        lowered = text.lower()
-        return any(heading in lowered for heading in self._fact_headings)
+        return self._fact_heading.search(text) is not None
 
 
 def _check(template: Template, path: Path) -> None:

@@ -140,7 +140,7 @@ def _converted(given: _Given, kind: Any) -> Any:
     if _allows(kind, Path):
         if "://" in value:
             raise InputError(f"{given.origin}: {given.name} must be a file, not a URL")
-        return given.folder / Path(value).expanduser()
+        return given.folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises on ~stranger)
     return int(value) if given.name == "version" and value.isdecimal() else value
 
 

@@ -13,7 +13,7 @@ from pipeline.mime.mask import mask_bytes, mask_field, mask_mail
 from pipeline.mime.part import Part, parse_header
 from pipeline.mime.people import addresses_in
 from pipeline.mime.read import Mail, author_email
-from pipeline.mime.write import Entity, attached_entity, file_entity, mixed, text_entity
+from pipeline.mime.write import Entity, attached_entity, file_entity, multipart, text_entity
 from pipeline.outcome import Outcome, Route
 from pipeline.reasons import Reason
 from pipeline.run import Pipeline
@@ -59,7 +59,9 @@ def build_message(
             log.exception("a message could not be built, and is escalated")
             outcome = escalated(outcome, Reason.PIPELINE_ERROR)
     original = file_entity(mask_bytes(mail.raw, pipeline.secrets), "original.eml")
-    return outcome, _about(mail, mixed([text_entity(_WRAPPED), original]), outcome, stamp, pipeline)
+    return outcome, _about(
+        mail, multipart([text_entity(_WRAPPED), original]), outcome, stamp, pipeline
+    )
 
 
 def build_pointer(pipeline: Pipeline, mail: Mail, outcome: Outcome, stamp: Stamp) -> bytes:
@@ -83,7 +85,7 @@ def _entity(pipeline: Pipeline, mail: Mail, outcome: Outcome) -> Entity:
     parts = [text_entity(outcome.reply), *map(attached_entity, mail.attachments)]
     if outcome.cleaned.removed:
         parts.append(text_entity(outcome.cleaned.original, FULL_TEXT))
-    content = mixed(parts)
+    content = multipart(parts)
     kept = [field for field in root.fields if not field.name.startswith(_NOT_IN_A_DRAFT)]
     fields = _from_customer(kept, root, outcome)
     if any(field.name == "subject" and not field.raw.isascii() for field in fields):

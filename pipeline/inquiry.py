@@ -11,7 +11,8 @@ from pipeline.reasons import Reason
 
 _HINT_BORDER = re.compile(r"[|;\n]")
 _HTML_DOCUMENT = re.compile(
-    r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:!doctype html|html|head|body)[\s>]",
+    r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+|<!--[^>]*+>\s*+)*+"
+    r"<(?:!doctype html|html|head|body)(?:\s[^<>]*+)?>(\s*+<)?",
     re.IGNORECASE,
 )
 
@@ -26,16 +27,21 @@ class Inquiry:
     hints: tuple[str, ...] = ()
     attachments: tuple[str, ...] = ()
     obstacle: Reason | None = None  # why no draft can be made
+    hides_text: bool = False
     # Only a whole mail has these:
     author: Address | None = None
     headers: Mapping[str, str] = field(default_factory=dict)  # the topmost of each, in lower case
     content_types: frozenset[str] = frozenset()
     failed_recipient: Address | None = None
+    is_passed_on: bool = False  # by a form, group address or colleague of ours
     sealed: bool = False
+    is_one_too_many: bool = False  # from its sender, as only the service can know
 
 
 def is_html_document(text: str) -> bool:
-    return _HTML_DOCUMENT.match(text) is not None
+    """As opposed to a complaint that begins with "<body> is broken on your page"."""
+    opening = _HTML_DOCUMENT.match(text)
+    return bool(opening and (opening[1] or text.rstrip().lower().endswith(("</html>", "</body>"))))
 
 
 def inquiry_from_text(text: object, metadata: Mapping[str, Any]) -> Inquiry:

@@ -7,14 +7,17 @@ class Reason(StrEnum):
     OWN_OUTPUT = "OWN_OUTPUT"
     BOUNCE = "BOUNCE"
     AUTO_REPLY = "AUTO_REPLY"
+    MAIL_LOOP = "MAIL_LOOP"
     REPLY_SUBJECT = "REPLY_SUBJECT"
     ENCRYPTED = "ENCRYPTED"
+    UNREADABLE = "UNREADABLE"
     TOO_LARGE = "TOO_LARGE"
     TOO_COMPLEX = "TOO_COMPLEX"
     PIPELINE_ERROR = "PIPELINE_ERROR"
     DELIVERY_REFUSED = "DELIVERY_REFUSED"
     BAD_ROW = "BAD_ROW"
     NO_TEXT = "NO_TEXT"
+    HIDDEN_TEXT = "HIDDEN_TEXT"
     SECRET_MASKED = "SECRET_MASKED"
     SENDER_UNPROVEN = "SENDER_UNPROVEN"
     UNKNOWN_KEY_CODE = "UNKNOWN_KEY_CODE"
@@ -28,6 +31,7 @@ class Reason(StrEnum):
 # Shown in the draft, which a helpdesk may quote back: nothing here may be wrong for a customer.
 NOTES = {
     Reason.NO_TEXT: "The mail has no text.",
+    Reason.HIDDEN_TEXT: "Text that the mail's layout hides was left out; the original has it.",
     Reason.SECRET_MASKED: "A secret key was replaced by asterisks.",
     Reason.SENDER_UNPROVEN: "The sender's address is not proven, so no account facts are shown.",
     Reason.UNKNOWN_KEY_CODE: "Not a code that we know: {}",
@@ -35,5 +39,5 @@ NOTES = {
     Reason.IMITATED_DRAFT: "The customer's text imitates this layout. Trust only our own block.",
     Reason.STALE_KNOWLEDGE: "The facts come from the last readable copy and may be out of date.",
     Reason.STALE_ACCOUNTS: "Accounts come from the last readable copy and may be out of date.",
-    Reason.SAMPLE_KNOWLEDGE: "These facts are the sample's, for a made-up shop.",
+    Reason.SAMPLE_KNOWLEDGE: "Still the sample's value, for a made-up shop: {}",
 }

@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Self
 
 from accounts.secrets import Secrets
-from accounts.sheet import AccountBook, read_accounts
+from accounts.sheet import AccountBook, open_accounts
 from knowledge.base import KnowledgeBase
 from knowledge.errors import InputError
 from knowledge.faq import read_entries
@@ -21,7 +21,7 @@ from pipeline.compose import DEFAULT_TEMPLATE, DraftTemplate, list_facts, list_l
 from pipeline.facts import ACCOUNT_KEYS, select_facts
 from pipeline.history import History
 from pipeline.inquiry import Inquiry
-from pipeline.mime.html import html_to_text
+from pipeline.mime.html import render_html
 from pipeline.mime.part import TooComplexError
 from pipeline.mime.read import Mail, Trust, read_mail
 from pipeline.outcome import Outcome, Route, Verdict
@@ -39,9 +39,8 @@ class Pipeline:
     def __init__(self, settings: PipelineSettings) -> None:
         self.settings = settings
         self.knowledge = _open_knowledge(settings)
-        # Looked at on every call: a secret must be masked from the moment that it is saved.
         path = settings.account_data_path
-        self.accounts = Reloading(path.absolute(), read_accounts, ttl=0) if path else None
+        self.accounts = open_accounts(path.absolute()) if path else None
         workbook = settings.pipeline_log_path
         self.history = History(workbook, settings.history) if workbook else None
         self.seal = Seal.load(settings.seal_key_path)
@@ -104,6 +103,8 @@ class Pipeline:
             cleaned = replace(cleaned, text=book.secrets.mask(cleaned.text))
         if text != inquiry.text or book.secrets.found_in(inquiry.subject):
             reasons.append(Reason.SECRET_MASKED)
+        if self.accounts and self.accounts.problem:
+            reasons.append(Reason.STALE_ACCOUNTS)
         outcome = _undrafted(inquiry, route, reasons, cleaned, book)
         return self._drafted(inquiry, outcome, book) if route is Route.AGENT else outcome
 
@@ -117,14 +118,15 @@ class Pipeline:
 
         findings: dict[Reason, bool | list[str]] = {
             Reason.NO_TEXT: not text,
+            Reason.HIDDEN_TEXT: inquiry.hides_text,
             Reason.SECRET_MASKED: holds_secret,
             Reason.SENDER_UNPROVEN: selection.sender_unproven,
             Reason.UNKNOWN_KEY_CODE: selection.unknown_codes,
             Reason.MISSING_FACT: absent,
             Reason.IMITATED_DRAFT: self._template.is_imitated_in(f"{outcome.name}\n{text}"),
             Reason.STALE_KNOWLEDGE: bool(self.knowledge.problem),
-            Reason.STALE_ACCOUNTS: bool(self.accounts and self.accounts.problem),
-            Reason.SAMPLE_KNOWLEDGE: base.is_sample and bool(answers),
+            Reason.STALE_ACCOUNTS: Reason.STALE_ACCOUNTS in outcome.reasons,
+            Reason.SAMPLE_KNOWLEDGE: [key for key in answers if key in base.sample_keys],
         }
         notes = {
             reason: NOTES[reason].format(
@@ -178,21 +180,23 @@ def _open_knowledge(settings: PipelineSettings) -> Reloading[KnowledgeBase]:
 
 
 def _as_plain_text(inquiry: Inquiry, limit: int) -> Inquiry:
-    text, obstacle = inquiry.text, inquiry.obstacle
+    text, obstacle, hides_text = inquiry.text, inquiry.obstacle, inquiry.hides_text
     if inquiry.is_html:
         try:
-            text = html_to_text(text)
+            text, hides_text = render_html(text)
         except TooComplexError:
             obstacle = obstacle or Reason.TOO_COMPLEX
     if len(text) > limit:
         obstacle = obstacle or Reason.TOO_LARGE
-    subject = one_line(inquiry.subject)
-    return replace(inquiry, text=normalise(text), is_html=False, subject=subject, obstacle=obstacle)
+    text, subject = normalise(text), one_line(inquiry.subject)
+    return replace(
+        inquiry, text=text, is_html=False, subject=subject, obstacle=obstacle, hides_text=hides_text
+    )
 
 
 def _context(inquiry: Inquiry) -> Context:
     return Context(
-        is_forward=subjects.is_forward(inquiry.subject),
+        is_forward=inquiry.is_passed_on or subjects.is_forward(inquiry.subject),
         is_reply=subjects.is_reply(inquiry.subject),
         has_subject=bool(inquiry.subject),
         writer=inquiry.customer,

@@ -21,7 +21,9 @@ Workbook = Annotated[Path, AfterValidator(_workbook_name)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
 
 class KnowledgeSettings(Section):
@@ -36,12 +38,13 @@ class DraftSettings(Section):
 class HistorySettings(Section):
     content: bool = False
     keep_days: float = Field(default=90, gt=0, le=36_500)
-    export_every: float = Field(default=300, gt=0)
+    export_every: float = Field(default=300, gt=0, le=86_400)
     workbook_rows: int = Field(default=10_000, gt=0, lt=1_048_576)
 
 
 class Limits(Section):
     mail_bytes: int = Field(default=64 * MEBIBYTE, gt=0)
+    mails_per_sender_hour: int = Field(default=30, ge=0)
     text_characters: int = Field(default=2_000_000, gt=0)
 
 

@@ -2,40 +2,45 @@
 
 import re
 
-_TAGS = r"(?:[\[【(*<{][^\]】)*>}]{0,60}[\]】)*>}]+[\s:]*|(?:external|extern|ext)\s*[:-]\s*){0,4}"
-_COUNTER = r"\s*(?:\[\d+\]|\(\d+\)|\^\d+|\*\d+|\d+)?\s*[:：]"
+_TAG = r"[\[【(<{][^\]】)>}]{0,60}+[\]】)>}]++|\*++[^*]{1,60}+\*++|(?:external|extern|ext)\s?[:-]"
+_COUNTER = r"\s*+(?:\[\d++\]|\(\d++\)|[*^]?\d++)?\s*+[:：]"
 
 
 def _prefix(words: str, end: str = _COUNTER) -> re.Pattern[str]:
-    return re.compile(rf"[\s*]*{_TAGS}[\s*]*(?:{words}){end}", re.IGNORECASE)
+    """Behind up to four tags, such as [EXTERNAL] or ***SPAM***."""
+    return re.compile(rf"\s*+(?:(?:{_TAG})[\s:]*+){{0,4}}[\s*]*+(?:{words}){end}", re.IGNORECASE)
 
 
 # Left out, as they more often mean something else: "Ref:", and "VS:" (Finnish reply, Norwegian and
 # Danish forward). A lone "R:" and "I:" are Italian Outlook's.
 _REPLY = _prefix(
     "re|aw|antw|antwort|sv|svar|vast|res|resp|rép|réf\\.|r|rif|odp|ynt|yan|vá|atb|bls|απ|σχετ"
-    "|отв|ответ|відп|回复|回覆|答复|答覆|返信|회신|답장|ตอบกลับ|ตอบ|trả lời|השב|תשובה|رد"
+    "|отв|ответ|відп|ré|vastaus|ats|odg"
+    "|回复|回覆|回信|答复|答覆|返信|회신|답장|ตอบกลับ|ตอบ|trả lời|השב|תשובה|رد"
 )
 _FORWARD = _prefix(
     "fwd?|wg|tr|rv|enc|i|doorst|vb|vs|vl|videresendt?|pd|ilt|İlt|továbbítás|πρθ|пересл|пер"
     "|转发|轉寄|轉發|転送|전달|הועבר|إعادة توجيه"
 )
-_AUTO_REPLY = _prefix(
-    r"auto(?:matic|mated|matically generated)?[ _-]?(?:reply|response|answer)|auto"
+_AUTO_REPLY_WORDS = (
+    r"auto(?:matic|mated|matically generated)?[ _-]?(?:reply|response|responder|answer)"
     r"|out of (?:the )?office(?: auto ?reply| reply| notification| message)?"
     r"|automatische antwort|abwesenheitsnoti\w+|abwesend|réponse automatique|absence du bureau"
     r"|respuesta automática|resposta automática|risposta automatica|automatisch antwoord"
     r"|automatiskt? svar|autosvar|automaattinen vastaus|odpowiedź automatyczna|otomatik yanıt"
     r"|automatická odpověď|автоматический ответ|автоответ|自动答复|自动回复|自動回覆|自動応答"
-    r"|自動返信|자동 회신",
-    r"\s*(?:[:：]|$|\(?re:)",
+    r"|自動返信|자동 회신|auto(?=: re:)"
 )
-_BOUNCE = _prefix(
-    r"undeliver(?:able|ed)(?: mail| message)?|returned mail|mail delivery (?:failed|failure)"
-    r"|delivery (?:status notification|failure|failed|notification)|failure notice"
+_AUTO_REPLY = _prefix(_AUTO_REPLY_WORDS, r"\s*+(?:[:：\]】]|\(?re:)")
+_AUTO_REPLY_WORDING = re.compile(rf"(?<![a-z])(?:{_AUTO_REPLY_WORDS})", re.IGNORECASE)
+_BOUNCE = re.compile(
+    r"undeliver|returned mail|returned to sender|failure notice|non-?delivery|nondeliverable"
+    r"|(?:could not|couldn't|cannot|can't|not) (?:be )?(?:deliver|send)|unable to deliver"
+    r"|delivery (?:status|fail|has failed|notification|report|problem|error|delayed)"
+    r"|mail (?:system )?(?:error|failure)|error sending|user unknown|permanent (?:failure|error)"
     r"|unzustellbar|non remis|no se puede entregar|non recapitabile|onbestelbaar"
-    r"|не удается доставить|未送达|退信|配信不能",
-    r"",
+    r"|не удается доставить|не доставлено|未送达|退信|配信不能|メール(?:送信)?エラー",
+    re.IGNORECASE,
 )
 
 
@@ -52,9 +57,23 @@ def is_forward(subject: str) -> bool:
 
 
 def is_auto_reply(subject: str) -> bool:
-    return _AUTO_REPLY.match(subject) is not None
+    """Also as a tag, as in "[Auto-Reply] Your order"."""
+    return bool(_AUTO_REPLY.match(subject) or _AUTO_REPLY.match(subject.lstrip("[【")))
+
+
+def sounds_like_auto_reply(subject: str) -> bool:
+    """A customer may be out of the office too, so this is never enough alone."""
+    return _AUTO_REPLY_WORDING.search(subject[:300]) is not None
+
+
+def count_replies(subject: str) -> int:
+    """How many prefixes are stacked up. Mail programs keep one; autoresponders add one each."""
+    count, position = 0, 0
+    while found := _REPLY.match(subject, position) or _AUTO_REPLY.match(subject, position):
+        count, position = count + 1, found.end()
+    return count
 
 
 def sounds_like_bounce(subject: str) -> bool:
     """A customer may write the same about a parcel, so this is never enough alone."""
-    return _BOUNCE.match(subject) is not None
+    return _BOUNCE.search(subject[:300]) is not None

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 @click.group(invoke_without_command=True, short_help="Show, export or purge the audit trail.")
-@click.option("-n", "--last", default=20, type=click.IntRange(1), help="How many.  [default: 20]")
+@click.option(
+    "-n", "--last", default=20, type=click.IntRange(1, 10**9), help="How many.  [default: 20]"
+)
 @click.option("--jsonl", is_flag=True, help="Print each entry as one line of JSON.")
 @config_option
 def history(last: int, jsonl: bool) -> None:

@@ -43,7 +43,7 @@ class Drain:
         self._stuck: dict[int, Route | None] = {}  # by UID, with the queue that it waits for
         self._resting: set[Route | None] = set()  # not to be tried until `_retry_at`
         self._retry_at = 0.0
-        self._fetch_alone: set[int] = set()
+        self._suspects: set[int] = set()
         health.set("imap", "down", "connecting")
 
     def stop(self) -> None:
@@ -84,8 +84,9 @@ class Drain:
             for start in range(0, len(uids), BATCH_MAILS):
                 await self._handle(mailbox, uids[start : start + BATCH_MAILS])
             self._delay = _FIRST_DELAY
-            stuck = f"{len(self._stuck)} mails wait in the inbox" if self._stuck else ""
-            self._health.set("imap", "degraded" if stuck else "ok", stuck)
+            left = len(self._stuck) + len(self._delivered)
+            detail = f"{left} mails wait in the inbox" if left else ""
+            self._health.set("imap", "degraded" if left else "ok", detail)
             await mailbox.wait_for_mail(self._imap.poll_every, self._stop)
 
     async def _prepare(self, mailbox: Mailbox) -> None:
@@ -100,13 +101,14 @@ class Drain:
                     self._delivered.add(header.header("x-preclean-id"))
         validity = await mailbox.select(self._imap.inbox)
         if validity != self._validity:
-            self._validity, self._stuck, self._fetch_alone = validity, {}, set()
+            self._validity, self._stuck, self._suspects = validity, {}, set()
 
     def _id(self, uid: int) -> str:
         return f"<{self._account}/{self._validity}/{uid}>"
 
     def _forget_all_but(self, uids: list[int]) -> None:
-        if self._delivered or self._stuck:
+        if self._delivered or self._stuck or self._suspects:
+            self._suspects.intersection_update(uids)
             self._delivered.intersection_update(map(self._id, uids))
             self._stuck = {uid: self._stuck[uid] for uid in uids if uid in self._stuck}
 
@@ -116,6 +118,12 @@ class Drain:
             self._retry_at = time.monotonic() + self._imap.poll_every
         self._stuck[uid] = queue
         self._resting.add(queue)
+
+    def _suspect(self, uids: list[int]) -> None:
+        """A server may hang up over one mail, each time. Going singly finds out which."""
+        if len(uids) == 1 and uids[0] in self._suspects:
+            self._set_aside(uids[0], None)
+        self._suspects.update(uids)
 
     def _is_due(self, uid: int) -> bool:
         is_resting = uid in self._stuck and self._stuck[uid] in self._resting
@@ -127,14 +135,17 @@ class Drain:
                 if not self._stop.is_set():
                     await self._deliver(mailbox, await self._fetch(mailbox, batch))
         if done := [uid for uid in uids if self._id(uid) in self._delivered]:
-            await mailbox.move(done, self._imap.done)
-            self._delivered.difference_update(map(self._id, done))
+            if await mailbox.move(done, self._imap.done):
+                self._delivered.difference_update(map(self._id, done))
+            else:
+                log.warning("the server refused to move originals to %r", self._imap.done)
+                await mailbox.ensure_folder(self._imap.done)
 
     def _batches(self, uids: list[int], sizes: dict[int, int]) -> Iterator[list[int]]:
         batch: list[int] = []
         total = 0
         for uid in uids:
-            size = BATCH_BYTES + 1 if uid in self._fetch_alone else sizes.get(uid, 0)
+            size = BATCH_BYTES + 1 if uid in self._suspects else sizes.get(uid, 0)
             if batch and total + size > BATCH_BYTES:
                 yield batch
                 batch, total = [], 0
@@ -146,12 +157,8 @@ class Drain:
         try:
             bodies = await mailbox.bodies(uids)
         except MailboxError:
-            # A server may hang up over one damaged mail. Fetching singly finds out which.
-            self._fetch_alone.update(uids)
-            if len(uids) == 1:
-                self._set_aside(uids[0], None)
+            self._suspect(uids)
             raise
-        self._fetch_alone.difference_update(bodies)
         parcels = await asyncio.to_thread(self._pack, bodies)
         for uid in set(uids) - parcels.keys():
             self._set_aside(uid, None)
@@ -182,7 +189,11 @@ class Drain:
                     self._set_aside(uid, route)
                 except MessageRefusedError:
                     self._set_aside(uid, None)
+                except MailboxError:
+                    self._suspect([uid])
+                    raise
                 else:
+                    self._suspects.discard(uid)
                     self._delivered.add(self._id(uid))
                     self._stuck.pop(uid, None)
         finally:

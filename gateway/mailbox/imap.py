@@ -173,15 +173,17 @@ class Mailbox:
         kind = QueueUnavailableError if passing else MessageRefusedError
         raise kind(f"the server refused a message for {folder!r}{code}")
 
-    async def move(self, uids: Sequence[int], folder: str) -> None:
+    async def move(self, uids: Sequence[int], folder: str) -> bool:
+        """False if the server refuses."""
         capabilities, chosen = self._protocol.capabilities, _uid_set(uids)
-        if "MOVE" in capabilities:
-            await self._require("MOVE", chosen, folder_name(folder), prefix="UID")
-            return
-        await self._require("COPY", chosen, folder_name(folder), prefix="UID")
+        command = "MOVE" if "MOVE" in capabilities else "COPY"
+        response = await self._run(command, chosen, folder_name(folder), prefix="UID")
+        if command == "MOVE" or response.result != "OK":
+            return bool(response.result == "OK")
         await self._require("STORE", chosen, "+FLAGS.SILENT", r"(\Deleted)", prefix="UID")
         if "UIDPLUS" in capabilities:  # a plain EXPUNGE would take what others flagged, too
             await self._require("EXPUNGE", chosen, prefix="UID")
+        return True
 
     async def wait_for_mail(self, seconds: float, stop: asyncio.Event) -> None:
         """Until mail may have come, the time is up, or `stop` is set."""

@@ -52,9 +52,9 @@ def find_columns(headings: Sequence[str], columns: Sequence[Column], where: str)
 
 
 def describe_missing(columns: Sequence[Column]) -> str:
+    needed = [column for column in columns if column.required] or columns[:1]
     names = (
         f"{column.name!r}" + (f" (or {', '.join(column.aliases[:3])})" if column.aliases else "")
-        for column in columns
-        if column.required
+        for column in needed
     )
     return f"found no heading for {' and '.join(names)}"

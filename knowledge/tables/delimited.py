@@ -21,13 +21,17 @@ def read_delimited(path: Path, rate_header: Callable[[Sequence[str]], int]) -> G
     encoding = file_encoding(path)
     try:
         separator = _find_separator(path, encoding, rate_header)
-        width, height = _measure(path, encoding, separator)
+        width, height, unclosed = _measure(path, encoding, separator)
     except UnicodeError as error:
         raise InputError(
             f"{path} is not text in one encoding; save it as CSV UTF-8 or XLSX"
         ) from error
-    rows = _rows(path, encoding, separator, width) if width else iter(())
-    return Grid(str(path), rows, width, height, separator)
+    sound = height - bool(unclosed)
+    rows = _rows(path, encoding, separator, width, sound) if width and sound else iter(())
+    if not unclosed:
+        return Grid(str(path), rows, width, height, separator)
+    rows = chain(rows, [(height, unclosed)])
+    return Grid(str(path), rows, width, height, separator, unclosed_row=height)
 
 
 def _find_separator(path: Path, encoding: str, rate_header: Callable[[Sequence[str]], int]) -> str:
@@ -45,21 +49,25 @@ def _find_separator(path: Path, encoding: str, rate_header: Callable[[Sequence[s
     return max(_SEPARATORS, key=merit)
 
 
-def _measure(path: Path, encoding: str, separator: str) -> tuple[int, int]:
-    """Width and height. pandas needs the first, or it drops what long rows have over."""
+def _measure(path: Path, encoding: str, separator: str) -> tuple[int, int, list[str]]:
+    """Width, height, and the last row if a quote in it never closes. Left to itself, pandas drops
+    what long rows have over, and gives up on such a quote."""
     width = height = 0
+    cells = [""]
     with path.open(encoding=encoding, newline="") as file:
         for cells in csv.reader(chain(file, [_END]), delimiter=separator):
             if cells == [_END]:
-                return width, height
+                return width, height, []
             height += 1
             width = max(width, len(cells))
             if width > MAX_COLUMNS:
                 raise InputError(f"{path}, row {height}: more than {MAX_COLUMNS} columns")
-    raise InputError(f'{path}, row {height}: a quotation mark (") opens a cell and never closes')
+    return width, height, [*cells[:-1], cells[-1].removesuffix(_END)]
 
 
-def _rows(path: Path, encoding: str, separator: str, width: int) -> Iterator[NumberedCells]:
+def _rows(
+    path: Path, encoding: str, separator: str, width: int, height: int
+) -> Iterator[NumberedCells]:
     import pandas as pd
 
     with (
@@ -73,6 +81,7 @@ def _rows(path: Path, encoding: str, separator: str, width: int) -> Iterator[Num
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
+            nrows=height,
             chunksize=500,
         ) as chunks,
     ):

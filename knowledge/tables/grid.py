@@ -13,3 +13,5 @@ class Grid:
     width: int
     height: int | None = None
     separator: str | None = None  # a cell that holds it unquoted falls apart
+    is_hidden: bool = False
+    unclosed_row: int | None = None  # its quotation mark has swallowed the rest of the file

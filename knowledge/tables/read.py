@@ -14,6 +14,7 @@ from knowledge.tables.markdown import read_markdown
 from knowledge.tables.workbook import read_workbook
 
 _HEADER_WITHIN_ROWS = 30
+_UNCLOSED = 'a quotation mark (") opens a cell and never closes'
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +36,16 @@ class Table:
     headings: list[str]
     rows: Iterator[Row]
     size: int | None  # an upper bound, for progress
+    is_hidden: bool
 
 
-def read_tables(path: Path, columns: Sequence[Column]) -> list[Table]:
+def read_tables(path: Path, columns: Sequence[Column], hidden: bool = False) -> list[Table]:
     """Each sheet or Markdown table that has the required columns; at least one."""
     rate = partial(_rate_header, columns)
     try:
-        found = [_table(grid, columns) for grid in _grids(path, rate)]
+        found = [
+            _table(grid, columns) for grid in _grids(path, rate) if hidden or not grid.is_hidden
+        ]
     except OSError as error:
         raise InputError(f"cannot read {path}: {cause_of(error)}") from error
     if tables := [table for table in found if table]:
@@ -87,14 +91,15 @@ def _table(grid: Grid, columns: Sequence[Column]) -> Table | None:
             f"{grid.where}, row {number}",
             {c.name: cells[positions[c.name]] if c.name in positions else "" for c in columns},
             dict(zip(headings, cells, strict=False)),
-            _spill_advice(grid.separator) if spilled else None,
+            _UNCLOSED if number == grid.unclosed_row else _spill_advice(grid) if spilled else None,
         )
 
     body = (item for item in chain(head[at + 1 :], filled) if item[1][:named] != header[:named])
-    return Table(headings, map(row, body), grid.height and grid.height - number)
+    return Table(headings, map(row, body), grid.height and grid.height - number, grid.is_hidden)
 
 
-def _spill_advice(separator: str | None) -> str:
+def _spill_advice(grid: Grid) -> str:
+    separator = grid.separator
     mend = r"write it as \|" if separator == "|" else "put that cell in quotation marks"
     return f"more cells than headings; if a cell holds {separator!r}, {mend}"
 

@@ -1,4 +1,4 @@
-"""Read the visible sheets of an XLSX workbook as the text that a person sees in them."""
+"""Read the sheets of an XLSX workbook as the text that a person sees in them."""
 
 import io
 import re
@@ -31,7 +31,7 @@ def read_workbook(path: Path) -> list[Grid]:
         return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=results)
 
     try:
-        sheets = [sheet for sheet in load(False).worksheets if sheet.sheet_state == "visible"]
+        sheets = load(False).worksheets
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
         raise _damaged(path) from error
     return [
@@ -40,6 +40,7 @@ def read_workbook(path: Path) -> list[Grid]:
             _rows(path, sheet.title, load),
             sheet.max_column or 0,
             sheet.max_row,
+            is_hidden=sheet.sheet_state != "visible",
         )
         for sheet in sheets
     ]

@@ -32,7 +32,7 @@ def find_embedded_mail(lines: Lines) -> EmbeddedMail | None:
         has_colon = ":" in line or "：" in line
         if (line[0] in "-_=*—─" or line[-1] in ":：") and (found := _titled(lines, at)):
             return found
-        if has_colon and at >= searched and _label(line) in ("from", "to", "date"):
+        if has_colon and at >= searched and header_label(line) in ("from", "to", "date"):
             searched, kinds, sender = _header(lines, at)
             if _is_mail_header(lines, at, searched, kinds):
                 return EmbeddedMail(_opening(lines, at, kinds), searched, sender=sender)
@@ -63,7 +63,7 @@ def points_below(lines: Lines, own: list[int]) -> bool:
     return len(text) < 400 and markers.SEE_BELOW.search(text.lower()) is not None
 
 
-def _label(line: str) -> str | None:
+def header_label(line: str) -> str | None:
     found = _LABELLED.match(line[:30])
     if found is None:
         return None
@@ -91,7 +91,7 @@ def _header(lines: Lines, start: int) -> tuple[int, set[str], str]:
     end, sender = start, ""
     for at in range(start, min(len(lines), start + _HEADER_LINES)):
         line = lines.bare[at]
-        if kind := _label(line):
+        if kind := header_label(line):
             if kind in kinds and kind != "cc":
                 break
             kinds.add(kind)

@@ -4,7 +4,7 @@ import codecs
 import re
 from functools import lru_cache
 
-from knowledge.encodings import decode_undeclared
+from knowledge.encodings import decode_undeclared, marked_encoding
 
 # Clients write the standard's name and use their vendor's larger set.
 _SUPERSETS = {
@@ -39,7 +39,9 @@ _ALIASES = {
 _NO_CHARSET = ("ascii", "idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
 _CODE_PAGE = re.compile(r"(?:windows|win|cp|ms|ansi)[-_]?(\d+)")
 _JAPANESE_ESCAPE = re.compile(rb"\x1b\$[@B]")
-_SELF_EVIDENT = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
+_JAPANESE_RUN = re.compile(rb"\x1b(\$[@B]|\([BIJ])([^\x1b]*+)")
+_WHOLE_WORDS_OF_HIGH_BYTES = re.compile(rb"[\xc0-\xff][\xa1-\xff]{3}")
+_SEVEN_BIT = ("utf-7", "iso2022", "hz")
 
 
 @lru_cache(maxsize=256)
@@ -59,16 +61,21 @@ def codec_for(label: str) -> str | None:
 def decode_text(data: bytes, label: str = "") -> str:
     """Never fails. The label is believed unless the bytes prove it wrong."""
     codec = codec_for(label[:40])
-    if data.isascii() and _JAPANESE_ESCAPE.search(data):
-        return data.decode("iso2022_jp_ext", "replace")
+    if _JAPANESE_ESCAPE.search(data) and data.isascii():
+        return _JAPANESE_RUN.sub(_as_shift_jis, data).decode("cp932", "replace")
     if codec is None or codec == "utf-8":
         return decode_undeclared(data)
-    if codec.startswith(_SELF_EVIDENT):
-        if b"\0" not in data and codec.startswith(("utf-16", "utf-32")) and data.isascii():
+    if codec.startswith(("utf-16", "utf-32")):
+        if b"\0" not in data and data.isascii():
             return data.decode()  # an HTML page that still names what it was once saved as
+        candidates = [marked_encoding(data) or codec]
+    elif codec.startswith(_SEVEN_BIT) and data.isascii():
         candidates = [codec]
+    elif codec == "cp1252" and len(_WHOLE_WORDS_OF_HIGH_BYTES.findall(data, 0, 20_000)) > 1:
+        return decode_undeclared(data)  # a program's default label, on Russian or Chinese
     else:
-        candidates = ["utf-8-sig", codec]  # other text is next to never valid UTF-8 by chance
+        # Other text is next to never valid UTF-8 by chance.
+        candidates = ["utf-8-sig", codec, *(["big5hkscs"] if codec == "cp950" else [])]
     for candidate in candidates:
         try:
             return data.decode(candidate)
@@ -77,3 +84,18 @@ def decode_text(data: bytes, label: str = "") -> str:
     declared, guessed = data.decode(codec, "replace"), decode_undeclared(data)
     damaged = declared.count("\ufffd")
     return declared if damaged * 20 < len(declared) or "\ufffd" in guessed else guessed
+
+
+def _as_shift_jis(run: re.Match[bytes]) -> bytes:
+    """Outlook's ISO-2022-JP has the extra characters of its Shift JIS, such as ① and 髙, which none
+    of Python's ISO-2022 codecs know."""
+    mode, text = run.groups()
+    if mode == b"(I":
+        return bytes(byte | 0x80 if byte > 0x20 else byte for byte in text)
+    return text if mode.startswith(b"(") else re.sub(rb"[!-~]{2}", _shifted_pair, text)
+
+
+def _shifted_pair(pair: re.Match[bytes]) -> bytes:
+    row, cell = pair[0]
+    lead = (row + 1) // 2 + (0x70 if row < 0x5F else 0xB0)
+    return bytes([lead, cell + 0x1F + (cell > 0x5F) if row % 2 else cell + 0x7E])

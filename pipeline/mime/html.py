@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pipeline.mime.part import TooComplexError
+from pipeline.mime.visibility import DEFAULT_LOOK, Look, Styles
 
 MAX_NESTING = 3000  # the HTML5 algorithm is quadratic in it
-MAX_TAGS = 400_000
+MAX_ATTRIBUTES = 500  # and in these, on one tag
+MAX_TAGS = 150_000
 
 _UNSEEN = frozenset(("head", "title", "style", "script", "template", "xml", "svg", "iframe"))
 _PARAGRAPHS = frozenset(("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "ul", "ol"))
@@ -19,23 +22,22 @@ _LINES = _PARAGRAPHS | {
 _CLOSED_BY_THE_NEXT = frozenset(
     ("br", "hr", "img", "meta", "link", "input", "col", "wbr", "area", "p", "li", "td", "tr", "th")
 )
-_TAG = re.compile(r"<(/?)([a-z][^\s/<>]{0,40})", re.IGNORECASE)
-_HIDING_STYLE = re.compile(
-    r"(?:^|;)(?:display:none|visibility:hidden|mso-hide:all|opacity:0*\.?0+)(?:;|!|$)"
+_TAG = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|textarea|title|xmp)\b.*?(?:</\1|\Z)"
+    r"""|<(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+)""",
+    re.IGNORECASE | re.DOTALL,
 )
-_NO_HEIGHT = re.compile(r"(?:^|;)(?:max-)?(?:height|width):0[a-z]*(?:;|!|$)")
-_FONT_SIZE = re.compile(r"(?:^|;)font-size:([\d.]*)([a-z%-]*)")
-_HIDING_RULE = re.compile(r"(?:^|(?<=\}))([^{}@]{1,300})\{([^{}]{1,1000})\}")
-_MEDIA_BLOCK = re.compile(r"@[^{};@]{0,200}\{(?:[^{}@]*+\{[^{}@]*+\})*+\s*+\}")
-_SIMPLE_SELECTOR = re.compile(r"[a-z]*([.#][\w-]+)")
+_VALUE = re.compile(r"""=\s*+(?:"[^"]*+"?|'[^']*+'?)""")
+_STRUCK = ("s", "strike", "del")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _MAX_QUOTE_MARKS = 10
 
 
-def html_to_text(html: str) -> str:
+def render_html(html: str) -> tuple[str, bool]:
+    """The visible text, and whether there is hidden text as well."""
     _refuse_extremes(html)
     tree = LexborHTMLParser(html.encode(errors="replace"))
-    page = _Page(_hidden_by_style_sheets(tree))
+    page = _Page(Styles(sheet.text() for sheet in tree.tags("style")))
     # A stack instead of recursion. An entry with a state closes its element.
     pending: list[tuple[LexborNode, _State | None]] = [(tree.body, None)] if tree.body else []
     while pending:
@@ -47,59 +49,45 @@ def html_to_text(html: str) -> str:
         elif node.is_element_node and (outer := page.open(node)) is not None:
             pending.append((node, outer))
             pending += [(child, None) for child in reversed(list(node.iter(include_text=True)))]
-    return page.finish()
+    return page.finish(), page.hides_text
 
 
 def _refuse_extremes(html: str) -> None:
-    if (tags := html.count("<")) <= MAX_NESTING:
+    if len(html) <= 3 * MAX_NESTING:
         return
-    if tags > MAX_TAGS:
+    if html.count("<") > MAX_TAGS:
         raise TooComplexError
     unclosed: Counter[str] = Counter()
     depth = 0
-    for closing, name in _TAG.findall(html):
-        if (name := name.lower()) not in _CLOSED_BY_THE_NEXT and (not closing or unclosed[name]):
+    for _, closing, name, attributes in _TAG.findall(html):
+        name = name.lower()
+        if name and name not in _CLOSED_BY_THE_NEXT and (not closing or unclosed[name]):
             step = -1 if closing else 1
             unclosed[name] += step
-            if (depth := depth + step) > MAX_NESTING:
-                raise TooComplexError
+            depth += step
+        count = len(attributes) // 2
+        if count > MAX_ATTRIBUTES:
+            count = len(_VALUE.sub(" ", attributes).replace("/", " ").split())
+        if depth > MAX_NESTING or count > MAX_ATTRIBUTES:
+            raise TooComplexError
 
 
-def _hides(style: str) -> bool:
-    return bool(
-        _HIDING_STYLE.search(style) or ("overflow:hidden" in style and _NO_HEIGHT.search(style))
-    )
-
-
-def _hidden_by_style_sheets(tree: LexborHTMLParser) -> set[str]:
-    """`.class` and `#id` selectors that hide on every screen."""
-    hidden = set()
-    for sheet in tree.tags("style"):
-        rules = _MEDIA_BLOCK.sub("", sheet.text().lower().replace("<!--", ""))
-        for selectors, style in _HIDING_RULE.findall(rules):
-            if _hides("".join(style.split())):
-                simple = (_SIMPLE_SELECTOR.fullmatch(one.strip()) for one in selectors.split(","))
-                hidden |= {selector[1] for selector in simple if selector}
-    return hidden
-
-
+@dataclass(slots=True)
 class _State:
-    """What an element passes down to its children."""
+    """What an element passes down to its children, and two things that it keeps to itself."""
 
-    __slots__ = ("is_quote_container", "item", "preformatted", "quotes", "start", "tiny")
-
-    def __init__(self, outer: "_State | None" = None) -> None:
-        self.quotes: int = outer.quotes if outer else 0
-        self.preformatted: bool = outer.preformatted if outer else False
-        self.tiny: bool = outer.tiny if outer else False
-        self.is_quote_container: bool = outer.is_quote_container if outer else False
-        self.item: int | None = None  # the last number used, in an ordered list
-        self.start = 0
+    look: Look = DEFAULT_LOOK
+    quotes: int = 0
+    preformatted: bool = False
+    is_quote_container: bool = False
+    item: int | None = None  # the last number used, in an ordered list
+    start: int = 0  # where its text begins in the line
 
 
 class _Page:
-    def __init__(self, hidden: set[str]) -> None:
-        self._hidden = hidden
+    def __init__(self, styles: Styles) -> None:
+        self.hides_text = False
+        self._styles = styles
         self._state = _State()
         self._lines: list[str] = []
         self._line: list[str] = []
@@ -110,11 +98,16 @@ class _Page:
         tag, attributes = node.tag, node.attributes
         style = "".join((attributes.get("style") or "").lower().split())
         classes = (attributes.get("class") or "").lower().split()
-        if tag in _UNSEEN or "hidden" in attributes or (style and _hides(style)):
+        if tag in _UNSEEN:
             return None
-        if self._hidden and not self._hidden.isdisjoint(
-            [f"#{attributes.get('id')}".lower(), *(f".{name}" for name in classes)]
-        ):
+        outer = self._state
+        look = (
+            self._styles.look_of(tag or "", attributes, style, outer.look)
+            if attributes
+            else outer.look
+        )
+        if look is None:
+            self.hides_text = self.hides_text or any(map(str.isalnum, node.text()))
             return None
         if tag == "br":
             self._end_line(even_if_empty=True)
@@ -127,12 +120,8 @@ class _Page:
             return None
         if tag in _LINES:
             self._end_line()
-        outer, state = self._state, _State(self._state)
+        state = _State(look, outer.quotes, outer.preformatted, outer.is_quote_container)
         self._state, state.start = state, len(self._line)
-        if size := _FONT_SIZE.search(style):  # layouts set 0 outside and a real size inside
-            state.tiny = size[1] != "" and (
-                not size[1].strip("0.") or (size[1] == "1" and size[2] in ("px", "pt"))
-            )
         state.preformatted |= tag == "pre" or "white-space:pre" in style
         state.is_quote_container |= any(name.endswith(("_quote", "_quoted")) for name in classes)
         # A bare blockquote is as often the customer's own indentation.
@@ -141,7 +130,10 @@ class _Page:
         ):
             state.quotes += 1
         elif tag == "ol":
-            state.item = 0
+            first = attributes.get("start") or ""
+            state.item = int(first) - 1 if first.isdecimal() and len(first) < 9 else 0
+        elif tag in _STRUCK:
+            self.write("~~")  # or "<s>5</s>2 lamps" would read "52 lamps"
         elif tag == "li":
             outer.item = None if outer.item is None else outer.item + 1
             self._bullet = f"{outer.item}. " if outer.item else "- "
@@ -151,8 +143,10 @@ class _Page:
 
     def close(self, node: LexborNode, outer: _State) -> None:
         tag = node.tag
-        if tag == "a" and not self._state.tiny:
+        if tag == "a" and self._state.look.is_legible:
             self._write_target(node.attributes.get("href") or "")
+        elif tag in _STRUCK:
+            self.write("~~")
         elif tag in _LINES:
             self._end_line()
             spaced = tag in _PARAGRAPHS and "Mso" not in (node.attributes.get("class") or "")
@@ -162,7 +156,8 @@ class _Page:
         self._state = outer
 
     def write(self, text: str) -> None:
-        if self._state.tiny:
+        if not self._state.look.is_legible:
+            self.hides_text = self.hides_text or any(map(str.isalnum, text))
             return
         if self._state.preformatted:
             *whole_lines, text = text.split("\n")
@@ -182,7 +177,7 @@ class _Page:
 
     def _write_target(self, target: str) -> None:
         scheme, _, rest = target.strip().partition(":")
-        shown = "".join(self._line[self._state.start :])
+        shown = "".join(self._line[self._state.start : self._state.start + 50])
         if scheme.lower() in ("http", "https", "ftp", "mailto") and rest.strip("/") not in shown:
             self.write(f" <{target.strip()}>")
 

@@ -1,6 +1,6 @@
 """Mask secrets in a raw mail and leave every other byte as it is.
 
-Searched: every header, all text, and attached mails. Not searched: attached files.
+Searched: the headers, all text, and attached mails. Not searched: attached files.
 """
 
 import html
@@ -12,7 +12,7 @@ from contextlib import suppress
 from accounts.addresses import Address
 from accounts.secrets import Secrets
 from pipeline.inquiry import is_html_document
-from pipeline.mime.body import is_readable_text
+from pipeline.mime.containers import parse_and_open
 from pipeline.mime.headers import (
     Field,
     decode_addresses,
@@ -23,9 +23,10 @@ from pipeline.mime.headers import (
     make_field,
     parse_parameters,
 )
-from pipeline.mime.html import html_to_text
-from pipeline.mime.part import MAX_DEPTH, Part, TooComplexError, parse_mail, with_crlf
-from pipeline.mime.write import encode_body
+from pipeline.mime.html import render_html
+from pipeline.mime.part import MAX_DEPTH, Part, TooComplexError, parse_header, with_crlf
+from pipeline.mime.text import is_readable_text
+from pipeline.mime.write import Entity, encode_body
 
 _ADDRESS_FIELDS = ("from", "to", "cc", "bcc", "sender", "reply-to", "x-original-from")
 _PARAMETER_FIELDS = ("content-type", "content-disposition")
@@ -83,36 +84,35 @@ def mask_field(field: Field, secrets: Secrets) -> Field:
 
 def _edits(part: Part, secrets: Secrets, depth: int) -> Iterator[tuple[int, int, bytes]]:
     fields = [mask_field(field, secrets) for field in part.fields]
-    if part.children:
-        for start, end in _around_children(part):
+    if part.content_type.startswith("multipart/") and part.children:
+        for start, end in part.margins():
             between = part.source[start:end]
             if (masked := mask_bytes(between, secrets)) != between:
                 yield start, end, masked
-    elif replacement := _masked_body(part, secrets, depth):
-        replaced, body = replacement
-        fields = [f for f in fields if all(f.name != new.name for new in replaced)] + replaced
-        yield part.start, part.end, b"".join([*map(Field.well_formed, fields), b"\r\n", body])
+    elif not part.children and (content := _masked_content(part, secrets, depth)):
+        replaced = {field.name for field in content.fields} | {"content-transfer-encoding"}
+        replaced |= {"content-disposition"} if part.inner else set()
+        kept = [field for field in fields if field.name not in replaced]
+        yield part.start, part.end, Entity([*kept, *content.fields], content.body).as_bytes()
         return
     if fields != part.fields:
         yield part.start, part.header_end, b"".join(field.raw for field in fields)
 
 
-def _around_children(part: Part) -> list[tuple[int, int]]:
-    """The preamble and the epilogue, without the delimiter lines."""
-    source, first, last = part.source, part.children[0].start, part.children[-1].end
-    preamble_end = source.rfind(b"\n--", part.body_start, first)
-    epilogue = source.find(b"\n", last + 2, part.end)
-    spans = [(part.body_start, preamble_end), (epilogue, part.end)]
-    return [(start, end) for start, end in spans if 0 <= start < end]
-
-
-def _masked_body(part: Part, secrets: Secrets, depth: int) -> tuple[list[Field], bytes] | None:
-    """The fields to replace and the new body, if the old one holds a secret."""
-    if part.content_type in ("message/rfc822", "message/global"):  # encoded, so not yet parsed
-        inner = mask_mail(parse_mail(with_crlf(part.content())), secrets, depth + 1)
+def _masked_content(part: Part, secrets: Secrets, depth: int) -> Entity | None:
+    """A new body and the fields that describe it, if the old one holds a secret."""
+    if part.inner:  # a container cannot be packed again, so its content takes its place
+        if not (inner := mask_mail(part.inner, secrets, depth + 1)):
+            return None
+        head = parse_header(inner)
+        return Entity([f for f in head.fields if f.name.startswith("content-")], head.body)
+    is_mail = part.content_type in ("message/rfc822", "message/global")
+    if is_mail or part.file_name.lower().endswith(".eml"):  # encoded, so not yet parsed
+        inner = mask_mail(parse_and_open(with_crlf(part.content())), secrets, depth + 1)
         encoding = make_field("Content-Transfer-Encoding", "base64")
-        return ([encoding], with_crlf(encodebytes(inner))) if inner else None
-    is_text = part.content_type.startswith(("text/", "message/")) and not part.file_name
+        return Entity([encoding], with_crlf(encodebytes(inner))) if inner else None
+    is_file = part.file_name and part.is_attached
+    is_text = part.content_type.startswith(("text/", "message/")) and not is_file
     if not is_text and not is_readable_text(part):
         return None
     text = part.text()
@@ -124,14 +124,14 @@ def _masked_body(part: Part, secrets: Secrets, depth: int) -> tuple[list[Field],
     parameters = part.parameters | {"charset": "utf-8"}
     content_type = kind + "".join(encode_parameter(*pair) for pair in parameters.items())
     encoding, body = encode_body(masked)
-    return [make_field("Content-Type", content_type), encoding], body
+    return Entity([mask_field(make_field("Content-Type", content_type), secrets), encoding], body)
 
 
 def _mask_html(source: str, secrets: Secrets) -> str:
     source = secrets.mask(source)
     readings = [html.unescape(_MARKUP.sub("", source)), html.unescape(source)]
     with suppress(TooComplexError):
-        readings.insert(0, html_to_text(source))
+        readings.insert(0, render_html(source)[0])
     if not any(map(secrets.found_in, readings)):
         return source
     # Split by tags or written as entities: the words survive, the layout does not.

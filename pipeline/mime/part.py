@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from pipeline.mime.charsets import decode_text
 from pipeline.mime.headers import Field, decode_base64, decode_words, parse_parameters
+from pipeline.reasons import Reason
 
 MAX_PARTS = 2000
 MAX_DEPTH = 40
@@ -24,8 +25,13 @@ _WELL_KNOWN = re.compile(
 )
 _DELIMITER_TAIL = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
 _LIKELY_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t\r]*+\ncontent-", re.IGNORECASE)
+_OPENS_LIKE_MULTIPART = re.compile(
+    rb"(?:this [^\n]{0,100}mime[^\n]{0,100}\n)?\s{0,9}--[!-~]{1,200}+\r?\ncontent-type:",
+    re.IGNORECASE,
+)
 _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n\s*+|\Z))*+")
 _SPACE_AFTER_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
+_UU_LINE = re.compile(rb"^[!-M][ -`]++(?=\r?$)", re.MULTILINE)
 _HTML_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
@@ -44,6 +50,8 @@ class Part:
     content_type: str = "text/plain"
     parameters: dict[str, str] = field(default_factory=dict)
     children: list["Part"] = field(default_factory=list)
+    inner: "Part | None" = None  # what a container holds, in bytes of its own
+    obstacle: Reason | None = None  # why a container stays shut
 
     def header(self, name: str, charset: str = "") -> str:
         return next((found.value(charset) for found in self.fields if found.name == name), "")
@@ -55,6 +63,16 @@ class Part:
         yield self
         for child in self.children:
             yield from child.walk()
+
+    def margins(self) -> list[tuple[int, int]]:
+        """The spans of a multipart's preamble and epilogue, without the delimiter lines."""
+        first, last = self.children[0].start, self.children[-1].end
+        preamble_end = self.source.rfind(b"\n--", self.body_start, first)
+        epilogue = self.source.find(b"\n", last + 2, self.end)
+        return [
+            (self.body_start, max(self.body_start, preamble_end)),
+            (self.end if epilogue < 0 else epilogue, self.end),
+        ]
 
     @property
     def body(self) -> bytes:
@@ -78,6 +96,8 @@ class Part:
         body, encoding = self.body, self.transfer_encoding
         if encoding == "quoted-printable":
             return binascii.a2b_qp(_SPACE_AFTER_SOFT_BREAK.sub(b"=", body))
+        if encoding.endswith(("uuencode", "uue")):
+            return b"".join(map(_decode_uu_line, _UU_LINE.findall(body)))
         if encoding != "base64":
             return body
         if not self.content_type.startswith("text/"):
@@ -93,6 +113,17 @@ class Part:
             declared = _HTML_CHARSET.search(content, 0, 4096)
             charset = declared[1].decode() if declared else ""
         return decode_text(content, charset)
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    part: Part
+
+
+def _decode_uu_line(line: bytes) -> bytes:
+    """Some encoders pad a line beyond the length that its first character states."""
+    return binascii.a2b_uu(line[: ((line[0] - 32) * 4 + 5) // 3])
 
 
 def with_crlf(raw: bytes) -> bytes:
@@ -132,6 +163,15 @@ def _part(source: bytes, start: int, end: int, default_type: str) -> Part:
     part = Part(source, start, header_end, min(end, header_end + gap), end, fields)
     content_type, part.parameters = parse_parameters(part.header("content-type"))
     part.content_type = content_type.strip('"') if "/" in content_type else default_type
+    if not content_type and _OPENS_LIKE_MULTIPART.match(source, part.body_start, end):
+        part.content_type = "multipart/mixed"
+    return part
+
+
+def _body_part(source: bytes, start: int, end: int, default_type: str) -> Part:
+    part = _part(source, start, end, default_type)
+    if part.fields and not any(found.name.startswith("content-") for found in part.fields):
+        return Part(source, start, start, start, end, [])  # "Problem: no sound" is no header
     return part
 
 
@@ -173,7 +213,7 @@ def _children(part: Part) -> Iterator[Part]:
     elif part.content_type.startswith("multipart/"):
         default = "message/rfc822" if part.content_type == "multipart/digest" else "text/plain"
         for start, end in _spans(part):
-            yield _part(source, start, end, default)
+            yield _body_part(source, start, end, default)
 
 
 def _spans(part: Part) -> Iterator[tuple[int, int]]:
@@ -184,12 +224,16 @@ def _spans(part: Part) -> Iterator[tuple[int, int]]:
         if not (likely := _LIKELY_BOUNDARY.search(source, position, part.end)):
             return
         delimiter = b"\n--" + likely[1]
-    start = None
+    # A preamble that has a part's header, or is all there is, has lost its opening delimiter.
+    has_header = source[part.body_start : part.body_start + 8].lower() == b"content-"
+    start, is_first = part.body_start if has_header else None, True
     while (at := source.find(delimiter, position, part.end)) >= 0:
         position = at + len(delimiter)
         if tail := _DELIMITER_TAIL.match(source, position, part.end):
+            if is_first and tail[1]:
+                start = part.body_start
             if start is not None:
                 yield start, max(start, at - (source[at - 1 : at] == b"\r"))
-            start, position = None if tail[1] else tail.end(), tail.end() - 1
+            start, position, is_first = None if tail[1] else tail.end(), tail.end() - 1, False
     if start is not None and start < part.end:
         yield start, part.end

@@ -12,7 +12,7 @@ from pipeline.mime.part import Part
 UNTRUSTED_PEER = "X-Preclean-Untrusted-Peer"
 
 _FAILED_RECIPIENT = re.compile(r"^(?:final|original)-recipient:[^;\n]*;(.+)", re.I | re.M)
-_ADDRESS_IN_TEXT = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+ADDRESS_IN_TEXT = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _PLAIN_AUTHOR = re.compile(
     r'(?:"[^"\\]*+"|[^<>@"]*+)\s*+<([^<>]++)>|([^\s<>()]++)(?: \([^()@]*\))?'
 )
@@ -65,7 +65,7 @@ def find_failed_recipient(root: Part, text: str) -> Address | None:
     if found:
         return found[0]
     parties = {a.email.lower() for name in ("from", "to") for a in addresses_in(root, name)}
-    mentioned = (match[0] for match in _ADDRESS_IN_TEXT.finditer(text, 0, 5000))
+    mentioned = (match[0] for match in ADDRESS_IN_TEXT.finditer(text, 0, 5000))
     strangers = (email for email in mentioned if email.lower() not in parties)
     return next(
         (Address("", e) for e in strangers if not e.lower().startswith("postmaster@")), None

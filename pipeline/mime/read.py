@@ -4,13 +4,17 @@ import logging
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from knowledge.encodings import legacy_encoding
+from pipeline import automation, subjects
 from pipeline.inquiry import Inquiry
 from pipeline.mime import people
-from pipeline.mime.body import Attachment, Body, read_body
+from pipeline.mime.body import Body, read_body
+from pipeline.mime.charsets import codec_for
+from pipeline.mime.containers import parse_and_open
 from pipeline.mime.headers import decode_words
-from pipeline.mime.part import Part, TooComplexError, parse_header, parse_mail, with_crlf
+from pipeline.mime.part import Attachment, Part, TooComplexError, parse_header, with_crlf
+from pipeline.mime.passed_on import find_passed_on
 from pipeline.reasons import Reason
-from pipeline.routing import ROUTING_HEADERS, is_bounce
 from pipeline.seal import Seal
 
 log = logging.getLogger(__name__)
@@ -35,9 +39,9 @@ def read_mail(raw: bytes, trust: Trust, max_bytes: int) -> Mail:
     too_large = len(raw) > max_bytes
     raw, root = with_crlf(raw), None
     try:
-        root = parse_mail(raw)
+        root = parse_and_open(raw)
         body = Body() if too_large else read_body(root)
-        obstacle = Reason.TOO_LARGE if too_large else Reason.ENCRYPTED if body.encrypted else None
+        obstacle = Reason.TOO_LARGE if too_large else body.obstacle
         return Mail(raw, root, body.attachments, _inquiry(root, body, trust, obstacle))
     except TooComplexError:
         obstacle = Reason.TOO_COMPLEX
@@ -63,22 +67,28 @@ def author_email(root: Part) -> str:
 
 
 def _inquiry(root: Part, body: Body, trust: Trust, obstacle: Reason | None) -> Inquiry:
-    # Raw 8-bit headers are in the body's charset, if in any that is named.
-    charset = next((p.parameters["charset"] for p in root.walk() if "charset" in p.parameters), "")
+    charset = _header_charset(root)
     author = next(iter(people.addresses_in(root, "from", charset)), None)
+    subject, text = decode_words(root.header("subject", charset)), body.text
+    customer = people.find_customer(root, author, trust.own_domains, charset)
+    is_from_us = author is not None and people.is_own(author, trust.own_domains)
+    if customer and people.is_own(customer, trust.own_domains) and not subjects.is_reply(subject):
+        customer, text = find_passed_on(body, trust.own_domains) or (customer, text)
     seal = root.header("x-preclean-seal")
     inquiry = Inquiry(
-        text=body.text,
-        subject=decode_words(root.header("subject", charset)),
-        customer=people.find_customer(root, author, trust.own_domains, charset),
-        proven=people.is_proven(root, author, trust.authserv_id),
+        text=text,
+        subject=subject,
+        customer=customer,
+        proven=customer == author and people.is_proven(root, author, trust.authserv_id),
         attachments=tuple(attachment.name for attachment in body.attachments),
         obstacle=obstacle,
+        hides_text=body.hides_text,
         author=author,
+        is_passed_on=is_from_us and customer != author,
         headers={
             field.name: field.value().lower()
             for field in reversed(root.fields)
-            if field.name in ROUTING_HEADERS
+            if field.name in automation.HEADERS
         },
         content_types=_own_content_types(root),
         sealed=bool(seal)
@@ -86,9 +96,25 @@ def _inquiry(root: Part, body: Body, trust: Trust, obstacle: Reason | None) -> I
             seal, root.header("x-preclean-id"), root.header("message-id"), author_email(root)
         ),
     )
-    if is_bounce(inquiry):
+    if automation.is_bounce(inquiry):
         return replace(inquiry, failed_recipient=people.find_failed_recipient(root, body.text))
     return inquiry
+
+
+def _header_charset(root: Part) -> str:
+    """Raw 8-bit headers are in the text's charset, and too short to tell it on their own."""
+    header = root.source[root.start : root.header_end]
+    if header.isascii():
+        return ""
+    parts = [part for part in root.walk() if part.content_type.startswith("text/")]
+    named = codec_for(parts[0].parameters.get("charset", "")[:40]) if parts else None
+    if named and not named.startswith("utf"):
+        return named
+    try:
+        header.decode()
+    except UnicodeDecodeError:
+        return legacy_encoding(header + (parts[0].content() if parts and not named else b""))
+    return ""
 
 
 def _own_content_types(root: Part) -> frozenset[str]:

@@ -7,8 +7,8 @@ from base64 import encodebytes
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipeline.mime.body import Attachment
 from pipeline.mime.headers import Field, encode_parameter, make_field
+from pipeline.mime.part import Attachment
 
 _LONG_LINE = re.compile(rb"(?m)^[^\n]{990}")
 
@@ -32,9 +32,9 @@ def encode_body(text: str) -> tuple[Field, bytes]:
     return make_field("Content-Transfer-Encoding", encoding), data.replace(b"\n", b"\r\n")
 
 
-def text_entity(text: str, file_name: str = "") -> Entity:
+def text_entity(text: str, file_name: str = "", subtype: str = "plain") -> Entity:
     encoding, body = encode_body(text + "\n")
-    fields = [make_field("Content-Type", "text/plain; charset=utf-8"), encoding]
+    fields = [make_field("Content-Type", f"text/{subtype}; charset=utf-8"), encoding]
     return Entity([*fields, _as_attachment(file_name)] if file_name else fields, body)
 
 
@@ -51,14 +51,14 @@ def attached_entity(attachment: Attachment) -> Entity:
     fields.setdefault("content-type", make_field("Content-Type", part.content_type))
     if not part.file_name or "content-id" in fields:  # helpdesks hide what no HTML refers to
         fields["content-disposition"] = _as_attachment(attachment.name)
-    if part.transfer_encoding != "binary" or part.children:
+    if part.children or not part.transfer_encoding.endswith(("binary", "uuencode", "uue")):
         return Entity(list(fields.values()), part.body)
-    encoded = file_entity(part.body, attachment.name)
+    encoded = file_entity(part.content(), attachment.name)
     fields["content-transfer-encoding"] = encoded.fields[1]
     return Entity(list(fields.values()), encoded.body)
 
 
-def mixed(entities: Sequence[Entity]) -> Entity:
+def multipart(entities: Sequence[Entity]) -> Entity:
     if len(entities) == 1:
         return entities[0]
     parts = [entity.as_bytes() for entity in entities]

@@ -18,7 +18,10 @@ def changed(settings, **changes):
 
 
 def numbered(count):
-    return [mail(Subject=f"Order {n}", Message_ID=f"<{n}@example.com>") for n in range(count)]
+    return [
+        mail(From=f"{n}@example.com", Subject=f"Order {n}", Message_ID=f"<{n}@example.com>")
+        for n in range(count)
+    ]
 
 
 async def test_each_mail_reaches_its_queue_and_the_original_is_kept(imap, client, serving):

@@ -1,0 +1,44 @@
+"""Cap the mail from one sender, so that two autoresponders cannot keep each other busy."""
+
+import hashlib
+import threading
+import time
+from collections import OrderedDict
+from email.utils import mktime_tz, parsedate_tz
+
+from pipeline.mime.read import Mail
+
+_HOUR = 3600
+_SENDERS = 20_000
+
+
+class LoopCap:
+    def __init__(self, per_hour: int) -> None:
+        self._per_hour = per_hour
+        self._lock = threading.Lock()
+        self._admitted: OrderedDict[bytes, dict[str, float]] = OrderedDict()
+
+    def is_one_too_many(self, mail: Mail, our_id: str) -> bool:
+        """Counted by the time of writing, so that a month's backlog is not taken for a burst."""
+        customer = mail.inquiry.customer
+        if not self._per_hour or customer is None:
+            return False
+        sender = hashlib.sha256(customer.email.lower().encode(errors="replace")).digest()[:12]
+        written = _time_of_writing(mail)
+        with self._lock:
+            earlier = self._admitted.pop(sender, {})
+            recent = {id: at for id, at in earlier.items() if abs(written - at) < _HOUR}
+            if len(recent) < self._per_hour:
+                recent[our_id] = written
+            self._admitted[sender] = recent
+            if len(self._admitted) > _SENDERS:
+                self._admitted.popitem(last=False)
+            return our_id not in recent
+
+
+def _time_of_writing(mail: Mail) -> float:
+    try:
+        date = parsedate_tz(mail.root.header("date")[:100]) if mail.root else None
+        return mktime_tz(date) if date else time.time()
+    except (ValueError, OverflowError, IndexError):
+        return time.time()

@@ -1,0 +1,142 @@
+"""Recognise mail that no person wrote.
+
+A person's mail in the automated queue is as good as lost, so a weak sign never counts alone: forms,
+groups and forwarding rules put machine headers on people's words, and people write of parcels that
+"could not be delivered".
+"""
+
+import re
+
+from pipeline import subjects
+from pipeline.inquiry import Inquiry
+
+_REPORTS = frozenset(
+    (
+        "message/delivery-status",  # RFC 3464
+        "message/global-delivery-status",  # RFC 6533
+        "message/feedback-report",  # RFC 5965
+    )
+)
+_RECEIPTS = frozenset(  # RFC 8098
+    ("message/disposition-notification", "message/global-disposition-notification")
+)
+_BOUNCE_HEADERS = ("x-failed-recipients", "x-ms-exchange-message-is-ndr")
+_AUTO_REPLY_HEADERS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-apple-action")
+_RULES_LOOP = "x-ms-exchange-inbox-rules-loop"
+HEADERS = frozenset(
+    (
+        *("from", "return-path", "auto-submitted", "precedence", "in-reply-to", "resent-from"),
+        *("list-id", "x-amz-sns-message-id", _RULES_LOOP, *_BOUNCE_HEADERS, *_AUTO_REPLY_HEADERS),
+    )
+)
+
+_MAIL_SYSTEM = re.compile(r"mail(?:er)?[ _.-]?daemon|mail delivery (?:sub)?system|^<>$")
+_POSTMASTER = re.compile(r"post[_-]?master|mail(?: system)? administrator|system administrator")
+_ROBOT = re.compile(r"no[_.-]?reply|do[_.-]?not[_.-]?reply|auto[_.-]?(?:reply|respon)|bounce")
+_SMTP_FAILURE = re.compile(
+    r"\b[45]\.[0-7]\.\d{1,3}\b|\b55[0-4][ -][a-z#<]|user unknown|unknown user|mailbox (?:is )?full"
+    r"|(?:mail|message|recipients?)\b[^.]{0,80}(?:not be delivered|undeliverable|not reach)"
+    r"|unable to deliver (?:the |your )?message|delivery (?:has )?failed|送信できませんでした"
+)
+_SES_NOTICE = re.compile(r'notificationtype\\?" ?: ?\\?"(?:bounce|complaint|delivery)')
+_HOTMAIL_COMPLAINT = re.compile(r"complaint about message from [\d.:a-f]{7,}$")
+_SAYS_SO = re.compile(
+    r"auto(?:matic|mated|matically|-)[ a-z]{0,11}(?:reply|response|message|e-?mail|answer)"
+    r"|out of (?:the )?office|on (?:annual |parental )?leave|on vacation|away until|currently away"
+    r"|(?:not|n't) (?:be )?monitored|unmonitored|(?:do not|don't) reply|nobody reads"
+    r"|(?:we have|we've) received your|has been (?:received|created|logged)|for contacting"
+    r"|automatisch (?:erstellt|generiert|erzeugt)|nicht im büro|abwesen|message automatique"
+    r"|absente? du bureau|mensaje automático|fuera de la oficina|mensagem automática"
+    r"|fuori ufficio|messaggio automatico|afwezig|автоматическ"
+    r"|自动回复|自动发送|自動返信|自動送信|不在"
+)
+
+
+def is_bounce(inquiry: Inquiry) -> bool:
+    headers = inquiry.headers
+    if not headers:
+        return False
+    sender = headers.get("from", "")
+    if inquiry.content_types & _REPORTS or any(name in headers for name in _BOUNCE_HEADERS):
+        return True
+    if _MAIL_SYSTEM.search(sender) or _is_a_providers_report(inquiry):
+        return True
+    is_system = _has_null_sender(inquiry) or _POSTMASTER.search(sender)
+    if inquiry.is_passed_on or not (is_system or _is_robot(inquiry)):
+        return False
+    by_subject = subjects.sounds_like_bounce(inquiry.subject)
+    by_text = _SMTP_FAILURE.search(_opening(inquiry)) is not None
+    return (by_subject or by_text) if is_system else (by_subject and by_text)
+
+
+def _is_a_providers_report(inquiry: Inquiry) -> bool:
+    if "x-amz-sns-message-id" in inquiry.headers:
+        return _SES_NOTICE.search(_opening(inquiry)) is not None
+    returns_a_mail = "message/rfc822" in inquiry.content_types
+    return returns_a_mail and _HOTMAIL_COMPLAINT.search(inquiry.subject[:200]) is not None
+
+
+def is_auto_reply(inquiry: Inquiry) -> bool:
+    headers, subject = inquiry.headers, inquiry.subject
+    is_threaded = "in-reply-to" in headers
+    is_typed_question = subject.endswith("?") and subjects.count_replies(subject) < 2
+    if (
+        inquiry.content_types & _RECEIPTS
+        or (subjects.is_auto_reply(subject) and (is_threaded or not is_typed_question))
+        or (is_threaded and _is_titled_auto_reply(subject))
+    ):
+        return True
+    if not headers or inquiry.is_passed_on:
+        return False
+    submitted = headers.get("auto-submitted", "no")
+    if (
+        submitted.startswith("auto-replied")  # RFC 3834 §5
+        or headers.get("precedence") == "auto_reply"
+        or any(headers.get(name, "no") != "no" for name in _AUTO_REPLY_HEADERS)
+    ):
+        return True
+    if _is_forwarded_by_a_rule(inquiry):
+        return False
+    if _has_null_sender(inquiry):  # RFC 3834 §3.3
+        return True
+    is_generated = submitted.startswith(("auto-generated", "auto-notified"))
+    is_bulk = headers.get("precedence") in ("bulk", "junk") and "list-id" not in headers
+    if not (is_generated or is_bulk or _is_robot(inquiry)):
+        return False
+    if is_threaded or subjects.is_reply(subject):
+        says_so = _SAYS_SO.search(f"{subject[:200].lower()} {_opening(inquiry)}")
+        return bool(says_so) or subjects.count_replies(subject) > 2
+    is_answerable = inquiry.customer != inquiry.author
+    return _is_titled_auto_reply(subject) or (
+        not is_answerable and _SAYS_SO.search(subject[:200].lower()) is not None
+    )
+
+
+def _is_titled_auto_reply(subject: str) -> bool:
+    """And not a person's answer to one."""
+    is_a_persons = subjects.is_reply(subject) or subjects.is_forward(subject)
+    return not is_a_persons and subjects.sounds_like_auto_reply(subject)
+
+
+def _is_forwarded_by_a_rule(inquiry: Inquiry) -> bool:
+    """Exchange names the mailbox whose rule fired. In an auto-reply, that is the sender's own."""
+    author = inquiry.author.email.lower() if inquiry.author else ""
+    is_anothers_rule = inquiry.headers.get(_RULES_LOOP, author) != author
+    return (
+        is_anothers_rule or "resent-from" in inquiry.headers or subjects.is_forward(inquiry.subject)
+    )
+
+
+def _is_robot(inquiry: Inquiry) -> bool:
+    """And nobody else is named to answer to."""
+    return _ROBOT.search(inquiry.customer.email.lower() if inquiry.customer else "") is not None
+
+
+def _has_null_sender(inquiry: Inquiry) -> bool:
+    return inquiry.headers.get("return-path") in ("<>", "<mailer-daemon>")
+
+
+def _opening(inquiry: Inquiry) -> str:
+    """The writer's first words, without those that they quote."""
+    lines = inquiry.text[:1200].lower().splitlines()
+    return " ".join(word for line in lines if not line.startswith(">") for word in line.split())

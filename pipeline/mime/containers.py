@@ -1,0 +1,139 @@
+"""Open the parts that hold a mail's text or files in another format: winmail.dat, S/MIME, RTF and
+uuencode. What is inside becomes ordinary MIME, so that the rest need know only that."""
+
+import binascii
+import mimetypes
+import re
+
+from pipeline.mime import tnef
+from pipeline.mime.headers import encode_parameter, encode_text, make_field
+from pipeline.mime.part import MAX_PARTS, Part, TooComplexError, parse_mail, with_crlf
+from pipeline.mime.rtf import read_rtf
+from pipeline.mime.write import Entity, file_entity, multipart, text_entity
+from pipeline.reasons import Reason
+
+MAX_CONTAINERS = 10
+MAX_RTF_BYTES = 2 << 20  # compressed or not; it expands nine times at most
+
+TNEF_TYPES = ("application/ms-tnef", "application/vnd.ms-tnef")
+_SMIME_TYPES = ("application/pkcs7-mime", "application/x-pkcs7-mime")
+_RTF_TYPES = ("text/rtf", "application/rtf")
+_ENCRYPTED_TYPES = ("application/pgp-encrypted", "application/x-microsoft-rpmsg-message")
+_ENCRYPTED_NAMES = ("message.rpmsg", "message_v2.rpmsg", "message_v4.rpmsg", "encrypted.asc")
+_UUENCODED = re.compile(r"^begin [0-7]{3,4} (.+?)\r?\n((?:[ -`]{1,85}+\r?\n)++)\s?\s?end\b", re.M)
+
+
+def parse_and_open(raw: bytes) -> Part:
+    """Each container gets its `inner`, or the reason why it stays shut."""
+    root = parse_mail(raw)
+    pending, opened = [root], 0
+    while pending:
+        for part in pending.pop().walk():
+            if not part.children and (inner := _open(part)):
+                if (opened := opened + 1) > MAX_CONTAINERS:
+                    raise TooComplexError
+                part.inner = parse_mail(inner)
+                pending.append(part.inner)
+    return root
+
+
+def is_tnef(part: Part) -> bool:
+    return part.content_type in TNEF_TYPES or part.file_name.lower() in ("winmail.dat", "win.dat")
+
+
+def _open(part: Part) -> bytes | None:
+    kind = part.content_type
+    if kind.startswith("text/") and kind not in _RTF_TYPES:
+        has_begin = part.source.find(b"\nbegin ", max(0, part.body_start - 1), part.end) >= 0
+        return _from_uuencode(part) if has_begin and not part.file_name else None
+    name = part.file_name.lower()
+    try:
+        if is_tnef(part):
+            return _from_tnef(part.content(), MAX_CONTAINERS).as_bytes()
+        # Under any other name, it is a signed or encrypted document that the customer attached.
+        if name in ("smime.p7m", "smime.p7z") or (kind in _SMIME_TYPES and not name):
+            return _from_smime(part)
+        if kind in _RTF_TYPES and not name and not part.is_attached:
+            return _from_rtf(part.content()).as_bytes()
+    except (ValueError, TypeError, KeyError, RecursionError):
+        part.obstacle = Reason.UNREADABLE
+    if kind in _ENCRYPTED_TYPES or name in _ENCRYPTED_NAMES:
+        part.obstacle = Reason.ENCRYPTED
+    elif kind == "message/partial":  # RFC 2046 §5.2.2: the rest is in other mails
+        part.obstacle = Reason.UNREADABLE
+    return None
+
+
+def _from_smime(part: Part) -> bytes | None:
+    """RFC 8551 §3.5.2. The signature is not checked, and proves nothing to us."""
+    if "enveloped" not in part.parameters.get("smime-type", "").lower():
+        from asn1crypto.cms import ContentInfo
+
+        info = ContentInfo.load(part.content())
+        if info["content_type"].native == "signed_data":
+            content = info["content"]["encap_content_info"]["content"].native
+            return with_crlf(content) if isinstance(content, bytes) else None
+        if "enveloped" not in info["content_type"].native:
+            raise ValueError("neither signed nor encrypted")
+    part.obstacle = Reason.ENCRYPTED
+    return None
+
+
+def _from_rtf(rtf: bytes, is_compressed: bool = False) -> Entity:
+    if len(rtf) > MAX_RTF_BYTES:
+        raise TooComplexError
+    if is_compressed:
+        from compressed_rtf import decompress
+
+        try:
+            rtf = decompress(rtf + b"\0")
+        except Exception as error:  # it raises nothing narrower
+            raise ValueError("damaged RTF") from error
+    text, is_html = read_rtf(rtf)
+    return text_entity(text, subtype="html" if is_html else "plain")
+
+
+def _from_tnef(data: bytes, depth_left: int) -> Entity:
+    message = tnef.read_tnef(data)
+    if not depth_left or len(message.files) > MAX_PARTS:
+        raise TooComplexError
+    if message.html:
+        body = text_entity(message.html, subtype="html")
+    elif message.compressed_rtf and not message.text.strip():
+        body = _from_rtf(message.compressed_rtf, is_compressed=True)
+    else:
+        body = text_entity(message.text)
+    entities = [body]
+    for name, content in message.files:
+        if content.startswith(tnef.SIGNATURE):
+            entities.append(_attached_mail(name, _from_tnef(content, depth_left - 1)))
+        else:
+            entities.append(_file(name or "attachment", content))
+    whole = multipart(entities)
+    return Entity([make_field("Subject", encode_text(message.subject)), *whole.fields], whole.body)
+
+
+def _attached_mail(name: str, mail: Entity) -> Entity:
+    disposition = "attachment" + encode_parameter("filename", f"{name or 'message'}.eml")
+    fields = ("Content-Type", "message/rfc822"), ("Content-Disposition", disposition)
+    return Entity([make_field(*pair) for pair in fields], mail.as_bytes())
+
+
+def _file(name: str, content: bytes) -> Entity:
+    kind = mimetypes.guess_type(f"file.{name.rpartition('.')[2]}")[0] or ""
+    is_opaque = kind and not kind.startswith(("message/", "multipart/"))
+    return file_entity(content, name, kind if is_opaque else "application/octet-stream")
+
+
+def _from_uuencode(part: Part) -> bytes | None:
+    pieces = _UUENCODED.split(part.text())
+    if len(pieces) > 3 * MAX_PARTS:
+        raise TooComplexError
+    try:
+        files = [
+            _file(name, b"".join(map(binascii.a2b_uu, lines.splitlines())))
+            for name, lines in zip(pieces[1::3], pieces[2::3], strict=True)
+        ]
+    except binascii.Error:
+        return None
+    return multipart([text_entity("".join(pieces[::3])), *files]).as_bytes() if files else None
