@@ -77,8 +77,10 @@ class Secrets:
         return bool(self._spans(text))
 
     def mask(self, text: str) -> str:
+        if not (spans := self._spans(text)):
+            return text
         pieces, position = [], 0
-        for start, end in self._spans(text):
+        for start, end in spans:
             if start >= position:
                 pieces += [text[position:start], MASK]
             position = max(position, end)

@@ -17,7 +17,7 @@ from knowledge.terms import terms_of
 THRESHOLD = 0.3
 MAX_CHOSEN = 5
 
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n\n")
+_SENTENCE_END = re.compile(r"[.!?。！？\n](?:(?<=[.!?])\s|(?<=\n)\n|(?<=[。！？]))")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LABEL_TERMS = terms_of("policy info information faq details general")  # no customer says these
 _VALUE_WEIGHT = 0.3

@@ -3,7 +3,6 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
 
 import Stemmer
 
@@ -11,7 +10,9 @@ import Stemmer
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_WORDS = bytes(
+    ord(chr(c).lower()) if c < 128 and chr(c).isalnum() else 32 for c in range(256)
+)
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _FILLER_WORDS = """
 a an the i me my we us our you your he she it its they them their this that these those
@@ -20,24 +21,37 @@ to of in on at by for from with about as into and or but so if then than there h
 s t d ll m re ve please hello hi hey dear thanks thank regards just also very some any
 """
 _FILLERS = frozenset(_FILLER_WORDS.split())
+_LONGEST_WORD, _CACHED_WORDS = 60, 50_000
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
+
+
+class _Stems(dict[str, str]):
+    """A plain dict, since this is the hottest look-up of all. A filler's stem is empty."""
+
+    def __missing__(self, word: str) -> str:
+        with _stemmer_lock:
+            stem = "" if word in _FILLERS else str(_stemmer.stemWord(word[:_LONGEST_WORD]))
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = stem
+        return stem
+
+
+_stem = _Stems().__getitem__
 
 
 def terms_of(text: str) -> set[str]:
     """Word stems, or pairs of characters where words are not spaced."""
     if text.isascii():
-        return set(map(_stem, set(_ASCII_WORD.findall(text.lower())) - _FILLERS))
-    terms: set[str] = set()
-    for word in set(_WORD.findall(unicodedata.normalize("NFKC", text).casefold())) - _FILLERS:
-        if _IS_UNSPACED(word):
-            terms.update(word[at : at + 2] for at in range(max(1, len(word) - 1)))
-        else:
-            terms.add(_stem(word[:60]))
+        terms = set(map(_stem, text.encode().translate(_ASCII_WORDS).decode().split()))
+    else:
+        terms = set()
+        for word in set(_WORD.findall(unicodedata.normalize("NFKC", text).casefold())):
+            if _IS_UNSPACED(word):
+                terms.update(word[at : at + 2] for at in range(max(1, len(word) - 1)))
+            else:
+                terms.add(_stem(word))
+    terms.discard("")
     return terms
-
-
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    with _stemmer_lock:
-        return str(_stemmer.stemWord(word))

@@ -8,6 +8,7 @@ from accounts.secrets import states_exactly
 from accounts.sheet import AccountBook
 from knowledge.base import KnowledgeBase
 from knowledge.matching import Candidate
+from knowledge.phrases import Phrases
 from pipeline.inquiry import Inquiry
 
 REGULAR_KEY = "account_regular_key"
@@ -21,14 +22,22 @@ _WORDING = {
 }
 
 _MAX_QUESTIONS = 20_000  # characters; what follows this far down is a pasted log
-_ABOUT_ACCOUNT = re.compile(
-    r"\b(?:accounts?|(?:regular|my|our|customer|access)[\s_-]+keys?|customer\s+(?:number|id)"
-    r"|(?:kunden)?kont[oi]\w{0,12}|compte|cuenta|conta|аккаунт\w{0,3})\b"
-    r"|regular_key|账户|账号|帐号|帳戶|アカウント"
+_ABOUT_ACCOUNT = Phrases(
+    re.split(
+        r"[|\n]",
+        """account|accounts|regular key|regular_key|my key|our key|customer key|access key
+customer number|customer id|konto|kontos|kundenkonto|kundennummer|compte|cuenta|conta|аккаунт
+аккаунта|账户|账号|帐号|帳戶|アカウント""",
+    )
 )
-_ABOUT_SECRET = re.compile(
-    r"secret[\s_-]*(?:key|code)|(?:my|account)\s+secret\b|geheim(?:e[rn]?\s+)?schlüssel"
-    r"|cl(?:é|ave)\s+secr[eè]t|ch(?:i)?ave\s+se[cg]reta|секретн\w{2,3}\s+ключ|密钥|密鑰|秘密鍵"
+_ABOUT_SECRET = Phrases(
+    re.split(
+        r"[|\n]",
+        """secret key|secret-key|secret_key|secretkey|secret code|my secret|account secret
+geheimschlüssel|geheimer schlüssel|geheimen schlüssel|clé secrète|clave secreta|chave secreta
+chiave segreta|секретный ключ|секретного ключа|密钥|密鑰|秘密鍵""",
+    ),
+    whole_words=False,
 )
 
 
@@ -52,7 +61,7 @@ def select_facts(
     codes, unknown_codes = base.key_codes.find(f"{text}\n\n{subject}")
     questions = f"{text[:_MAX_QUESTIONS]}\n\n{subject[:_MAX_QUESTIONS]}"
     match = base.matcher.match(questions)
-    lowered = questions.lower()
+    lowered = questions.lower().replace("\n", " ")
     wants_account = REGULAR_KEY in inquiry.hints or bool(book and _ABOUT_ACCOUNT.search(lowered))
     about_secret = holds_secret or _ABOUT_SECRET.search(lowered) is not None
 

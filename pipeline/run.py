@@ -99,7 +99,7 @@ class Pipeline:
         # Masked before cleaning, which might cut a wrapped secret in two.
         text = book.secrets.mask(inquiry.text)
         cleaned = Cleaned(text, text) if inquiry.obstacle else clean(text, _context(inquiry))
-        if cleaned.removed:
+        if cleaned.removed and book.secrets:  # removing lines may have joined two halves
             cleaned = replace(cleaned, text=book.secrets.mask(cleaned.text))
         if text != inquiry.text or book.secrets.found_in(inquiry.subject):
             reasons.append(Reason.SECRET_MASKED)

@@ -1,13 +1,12 @@
 """Read a batch, row by row: tables, JSON, mbox and Maildir."""
 
 import json
-import mailbox
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from gateway.replay.mbox import count_mails, mails_in
 from knowledge.encodings import decode_undeclared, file_encoding
 from knowledge.errors import InputError, cause_of
 from knowledge.tables import Column, find_columns, read_tables
@@ -22,7 +21,6 @@ _COLUMNS = (
 )
 _MAIL_HEADINGS = ["source", "subject", "customer_email"]
 _UNREADABLE = "unreadable_line"
-_ESCAPED_FROM = re.compile(rb"\n>(>*From )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,19 +130,11 @@ def _json_job(where: str, row: object) -> Job:
 def _from_mbox(path: Path, head: bytes) -> Batch:
     if head.strip() and not head.lstrip().startswith(b"From "):
         raise InputError(f'{path} is not an mbox: it does not begin with a "From " line')
-    box = mailbox.mbox(path, create=False)
-
-    def jobs() -> Iterator[Job]:
-        try:
-            for number, key in enumerate(box.iterkeys(), 1):
-                where = f"{path}, mail {number}"
-                yield Job(
-                    where, {"source": where}, raw=_ESCAPED_FROM.sub(rb"\n\1", box.get_bytes(key))
-                )
-        finally:
-            box.close()
-
-    return Batch(_MAIL_HEADINGS, jobs(), len(box))
+    jobs = (
+        Job(where := f"{path}, mail {number}", {"source": where}, raw=raw)
+        for number, raw in enumerate(mails_in(path), 1)
+    )
+    return Batch(_MAIL_HEADINGS, jobs, count_mails(path))
 
 
 def _from_folder(folder: Path) -> Batch:

@@ -14,21 +14,24 @@ _FOOTER_LINES = 10
 
 
 def mark_boilerplate(lines: Lines, end: int) -> None:
-    paragraphs = list(_paragraphs(lines, end))
-    for paragraph in paragraphs:
-        for at in paragraph:
+    own = lines.own(0, end)
+    text = lines.text_of(own).lower()  # most mails have none of this, and one look tells
+    if markers.CLIENT_FOOTER.search(text):
+        for at in own:
             if len(lines.bare[at]) < 130 and _is_client_footer(lines.bare[at]):
                 lines.mark(at, at + 1, Noise.FOOTER)
     # The first paragraph is the writer's, whatever it sounds like.
-    for paragraph in paragraphs[1:]:
-        _mark_disclaimer(lines, paragraph)
-    _mark_list_footers(lines, paragraphs[1:])
+    if _sounds_like_a_disclaimer(text):
+        for paragraph in list(_paragraphs(lines, own))[1:]:
+            _mark_disclaimer(lines, paragraph)
+    if markers.LIST_FOOTER.search(text):
+        _mark_list_footers(lines, list(_paragraphs(lines, own))[1:])
 
 
-def _paragraphs(lines: Lines, end: int) -> Iterator[list[int]]:
+def _paragraphs(lines: Lines, own: list[int]) -> Iterator[list[int]]:
     """A rule begins a new one, as an empty line does."""
     paragraph: list[int] = []
-    for at in lines.own(0, end):
+    for at in own:
         if paragraph and (at != paragraph[-1] + 1 or is_rule(lines.bare[at])):
             yield paragraph
             paragraph = []
@@ -70,11 +73,14 @@ def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
             return
 
 
+def _sounds_like_a_disclaimer(text: str) -> bool:
+    return len(set(_DISCLAIMER_PHRASES.find_matches_as_strings(text))) >= _DISCLAIMER_EVIDENCE
+
+
 def _mark_disclaimer(lines: Lines, paragraph: list[int]) -> None:
     if len(paragraph) > 40 or len(text := lines.text_of(paragraph).lower()) > 4000:
         return
-    evidence = len(set(_DISCLAIMER_PHRASES.find_matches_as_strings(text)))
-    if evidence >= _DISCLAIMER_EVIDENCE and "?" not in text and not markers.SPEAKER.search(text):
+    if _sounds_like_a_disclaimer(text) and "?" not in text and not markers.SPEAKER.search(text):
         lines.mark(_disclaimer_start(lines, paragraph), paragraph[-1] + 1, Noise.DISCLAIMER)
 
 

@@ -7,7 +7,9 @@ from pipeline.cleaning import markers
 
 _MAX_LENGTH = 130
 _RULE = re.compile(r"[-_=*~#+.—─━ ]{2,}+")
-_POSTSCRIPT = re.compile(r"\W{0,2}(?:p\.? ?(?:p\.? ?)?[sd]\b|n\.?b\b|btw\b|edit\b|追伸|附言|又及)")
+_POSTSCRIPT = re.compile(
+    r"\W{0,2}(?:p\.? ?(?:p\.? ?)?[sd]\b|n\.?b\b|btw\b|edit\b|追伸|附言|又及)", re.IGNORECASE
+)
 _PHONE = re.compile(r"(?<![\w#])(?:\+ ?\d|\(\d|\d{2,5}[ ./-])(?:[ ()./-]{0,3}\d){6,13}(?!\d)")
 _DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}(?![\d./-])")
 _ONLINE = re.compile(r"[\w.+-]@[\w-]++\.\w|https?://|www\.")
@@ -17,6 +19,7 @@ _WORD = re.compile(r"[^\W\d_][^\W_]*+(?:['’][^\W_]++)?")
 _LINKING_WORDS = frozenset(
     ("of", "and", "for", "the", "at", "de", "la", "du", "des", "van", "von", "der", "und", "für")
 )
+_NOT_SPOKEN = _LINKING_WORDS | markers.CONTACT_LABEL.phrases
 
 
 class Shape(Enum):
@@ -36,7 +39,7 @@ def is_rule(line: str) -> bool:
 
 
 def is_postscript(line: str) -> bool:
-    return _POSTSCRIPT.match(line[:10].lower()) is not None
+    return _POSTSCRIPT.match(line) is not None
 
 
 def is_personal(line: str) -> bool:
@@ -56,8 +59,7 @@ def shape_of(line: str) -> Shape:
     if markers.SIGN_OFF.fullmatch(lowered.strip(",.!-~ 。，！")):
         return Shape.SIGN_OFF
     words = _WORD.findall(plain)
-    small = [word for word in words if word.islower() and word not in _LINKING_WORDS]
-    small = [word for word in small if not markers.CONTACT_LABEL.fullmatch(word)]
+    small = [word for word in words if word.islower() and word not in _NOT_SPOKEN]
     has_digit = any(map(str.isdigit, plain))
     if len(small) > 2 or _is_sentence(plain, words, small):
         return Shape.PROSE

@@ -32,6 +32,9 @@ def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
 def _last_passages(lines: Lines, own: list[int]) -> Iterator[list[int]]:
     """The runs of own lines where a signature can stand: above the history, and at the end."""
     passages: list[list[int]] = []
+    if True not in lines.quoted:
+        yield from [own.copy()] if own else []
+        return
     for at in own:
         if not passages or True in lines.quoted[passages[-1][-1] : at]:
             passages.append([])

@@ -11,7 +11,7 @@ _UNWANTED = re.compile(
 _ODD_BREAK = re.compile("[\r\x0b\x0c\x85\u2028\u2029]")
 _ASCII_UNWANTED = bytes([*range(9), *range(14, 32), 127])
 _ASCII_BREAKS = bytes.maketrans(b"\r\x0b\x0c", b"\n\n\n")
-_INNER_SPACES = re.compile(r"(?<=\S)  ++")
+_INNER_SPACES = re.compile(r"  (?<=\S  ) *+")
 _EMPTY_LINES = re.compile(r"\n\n\n+")
 
 
@@ -23,7 +23,7 @@ def normalise(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(normalise(text).split())
+    return " ".join((text if text.isascii() and text.isprintable() else normalise(text)).split())
 
 
 def tidy(lines: list[str]) -> str:

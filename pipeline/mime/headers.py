@@ -17,6 +17,7 @@ _PARAMETER = re.compile(
     r'(?<![^\s;])([^\s;="*]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+'
     r'(?:"((?:\\.|[^"\\])*+)"?|([^;]*+))'
 )
+_MAX_PARAMETERS = 100  # a long file name takes a few dozen
 _NEXT_PARAMETER = re.compile(r"(?<!\s)\s++(?=[\w-]++=)|(?<!\s)\s++\(")
 _QUOTED_PAIR = re.compile(r'\\(["\\])')
 _PLAIN_PHRASE = re.compile(r"[ !#-\[\]-~]{0,200}")
@@ -80,7 +81,9 @@ def parse_parameters(text: str) -> tuple[str, dict[str, str]]:
     plain: dict[str, str] = {}
     extended: dict[str, dict[int, tuple[str, bool]]] = {}
     position = 0
-    while found := _PARAMETER.search(text, position):
+    for _ in range(_MAX_PARAMETERS):
+        if not (found := _PARAMETER.search(text, position)):
+            break
         name, index, escaped, quoted, bare = found.groups()
         name, position = name.lower(), found.end()
         if quoted is None and "name" not in name and (cut := _NEXT_PARAMETER.search(bare)):
@@ -90,8 +93,6 @@ def parse_parameters(text: str) -> tuple[str, dict[str, str]]:
             extended.setdefault(name, {})[int(index or 0)] = value, bool(escaped)
         else:
             plain.setdefault(name, value)
-        if len(plain) + len(extended) > 50:
-            break
     return main, plain | {name: _joined(sections) for name, sections in extended.items()}
 
 

@@ -54,7 +54,10 @@ class Part:
     obstacle: Reason | None = None  # why a container stays shut
 
     def header(self, name: str, charset: str = "") -> str:
-        return next((found.value(charset) for found in self.fields if found.name == name), "")
+        for found in self.fields:
+            if found.name == name:
+                return found.value(charset)
+        return ""
 
     def headers(self, name: str, charset: str = "") -> list[str]:
         return [found.value(charset) for found in self.fields if found.name == name]
@@ -84,7 +87,8 @@ class Part:
 
     @property
     def file_name(self) -> str:
-        _, disposition = parse_parameters(self.header("content-disposition"))
+        value = self.header("content-disposition")
+        disposition = parse_parameters(value)[1] if value else {}
         return decode_words(disposition.get("filename") or self.parameters.get("name", ""))
 
     @property

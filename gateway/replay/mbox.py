@@ -1,0 +1,42 @@
+"""Split an mbox into its mails (RFC 4155), in flat memory.
+
+The standard library's reader is several times slower, and cuts a mail at any line that begins with
+"From ", which many writers do not escape.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+_BLOCK = 1 << 20
+_LOOKBACK = 1400  # more than the longest separator
+_SEPARATOR = re.compile(
+    rb"\nFrom \S{0,300}+ [^\n]{0,200}\d:\d\d[^\n]{0,200}+\n(?=[!-9;-~]{1,200}+:)"
+)
+_ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
+
+
+def mails_in(path: Path) -> Iterator[bytes]:
+    return (_ESCAPED_FROM.sub(rb"\n\1", mail) for mail in _as_stored(path))
+
+
+def count_mails(path: Path) -> int:
+    return sum(1 for _ in _as_stored(path))
+
+
+def _as_stored(path: Path) -> Iterator[bytes]:
+    pending = bytearray()
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, _BLOCK), b""):
+            searched, start = max(0, len(pending) - _LOOKBACK), 0
+            pending += block
+            for separator, end in [
+                found.span() for found in _SEPARATOR.finditer(pending, searched)
+            ]:
+                if (mail := bytes(pending[start:separator])).strip():
+                    yield mail
+                start = end
+            del pending[:start]
+    if pending.strip():
+        yield bytes(pending)
