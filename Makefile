@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint install
+.PHONY: demo test lint bench install
 
 demo: install
 	$(BIN)/preclean demo
@@ -15,6 +15,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+bench: install
+	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder (see docs/figures.md)"; exit 2; }
+	$(INSTALL) -e '.[bench]'
+	$(BIN)/python -m tests.benchmarks "$(DATA)"
 
 install: .venv/.installed
 

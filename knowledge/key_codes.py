@@ -12,7 +12,7 @@ from ahocorasick_rs import AhoCorasick
 PREFIX = "key_code_"
 _DASH = re.compile("[\u2010-\u2015\u2212\u30fc]")
 _FAMILY = re.compile(r"([a-z]+-)\d")
-_DIGITS = re.compile(r"[0-9]+(?![a-z0-9])")
+_DIGITS = re.compile(r"[0-9]++(?:[-.][0-9]++|-[a-z])?(?![a-z0-9])")
 # Not \b, which finds no border between a code and Chinese text.
 _CONTINUES = re.compile(r"[a-z0-9]|[-.][0-9]|-[a-z](?![a-z])")
 

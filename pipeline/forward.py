@@ -10,7 +10,7 @@ from urllib.parse import quote
 from accounts.addresses import Address
 from pipeline.mime.headers import Field, encode_address, encode_text, make_field
 from pipeline.mime.mask import mask_bytes, mask_field, mask_mail
-from pipeline.mime.part import Part, parse_header
+from pipeline.mime.part import Part, TooComplexError, parse_header
 from pipeline.mime.people import addresses_in
 from pipeline.mime.read import Mail, author_email
 from pipeline.mime.write import Entity, attached_entity, file_entity, multipart, text_entity
@@ -55,6 +55,8 @@ def build_message(
     if mail.root is not None:
         try:
             return outcome, _stamped(_entity(pipeline, mail, outcome), outcome, stamp, pipeline)
+        except TooComplexError:
+            outcome = escalated(outcome, Reason.TOO_COMPLEX)
         except Exception:
             log.exception("a message could not be built, and is escalated")
             outcome = escalated(outcome, Reason.PIPELINE_ERROR)
@@ -76,10 +78,11 @@ def escalated(outcome: Outcome, reason: Reason) -> Outcome:
 
 
 def _entity(pipeline: Pipeline, mail: Mail, outcome: Outcome) -> Entity:
-    secrets = pipeline.secrets
+    secrets, obstacle = pipeline.secrets, mail.inquiry.obstacle
     if mail.root and secrets and (masked := mask_mail(mail.root, secrets)):
         mail = pipeline.read(masked)
-    root = mail.root or parse_header(mail.raw)
+    if (root := mail.root) is None or (mail.inquiry.obstacle and not obstacle):
+        raise TooComplexError  # masking has made it outgrow a limit, and its files would be lost
     if outcome.route is not Route.AGENT:
         return Entity(root.fields, root.body)
     parts = [text_entity(outcome.reply), *map(attached_entity, mail.attachments)]

@@ -2,7 +2,7 @@
 
 import re
 
-from pipeline.cleaning.markers import ATTRIBUTION_OPENING, WROTE
+from pipeline.cleaning.markers import ATTRIBUTION_OPENING, NOT_A_NAME, WROTE
 from pipeline.cleaning.noise import Lines
 
 _MAX_LENGTH = 260
@@ -27,6 +27,8 @@ def _is_undated_attribution(text: str) -> bool:
     """Such as "Ann wrote:", which a person may have typed, too."""
     text = text.lower()
     if len(text) > _MAX_LENGTH or _SENTENCE_END.search(text) or not WROTE.search(text):
+        return False
+    if "@" not in text and NOT_A_NAME.match(text):
         return False
     return text.endswith((":", "：", "wrote", "wrote...")) and _is_bare(text)
 

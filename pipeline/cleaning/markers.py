@@ -21,6 +21,7 @@ HEADER_LABELS = {
 FORM_LABELS = frozenset(_phrases("form_field"))
 ORIGINAL_MESSAGE = Phrases(_phrases("original_message"), whole_words=False)
 FORWARDED_MESSAGE = Phrases(_phrases("forwarded_message"), whole_words=False)
+NOT_A_NAME = Phrases(_phrases("not_a_name"))
 WROTE = Phrases(_phrases("wrote"))
 ATTRIBUTION_OPENING = Phrases(_phrases("attribution_opening"))
 ANSWERS_BELOW = Phrases(_phrases("answers_below"))

@@ -100,7 +100,7 @@ def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) 
         stands_apart = shape is Shape.NAME and (below_a_rule or not lines.bare[at - 1])
         if (is_signed_off or below_a_rule) and (
             _is_named_in(lines.bare[at], writer)
-            or (is_signed_off and position == 0)
+            or (is_signed_off and position == below_a_rule)
             or (stands_apart and _is_named_in(lines.bare[at], details))
             or (stands_apart and Shape.ROLE in rest and rest.count(Shape.CONTACT) > 1)
         ):

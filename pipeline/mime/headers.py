@@ -22,7 +22,6 @@ _NEXT_PARAMETER = re.compile(r"(?<!\s)\s++(?=[\w-]++=)|(?<!\s)\s++\(")
 _QUOTED_PAIR = re.compile(r'\\(["\\])')
 _PLAIN_PHRASE = re.compile(r"[ !#-\[\]-~]{0,200}")
 _BARE_CR = re.compile(rb"\r(?!\n)")
-_LOOSE_LINE = re.compile(rb"\r?\n(?=[^ \t])")
 
 
 class Field(NamedTuple):
@@ -36,7 +35,7 @@ class Field(NamedTuple):
 
     def well_formed(self) -> bytes:
         """The same bytes, unless another parser might read a second field in them."""
-        return _LOOSE_LINE.sub(b"\r\n ", _BARE_CR.sub(b" ", self.raw).rstrip(b"\r\n")) + b"\r\n"
+        return _BARE_CR.sub(b" ", self.raw.rstrip(b"\r\n")) + b"\r\n"
 
 
 def decode_base64(data: bytes) -> bytes:

@@ -173,6 +173,8 @@ class _Page:
 
     def finish(self) -> str:
         self._end_line()
+        while self._lines and not self._lines[-1].strip("> "):
+            self._lines.pop()
         return "\n".join(self._lines).strip("\n")
 
     def _write_target(self, target: str) -> None:

@@ -187,7 +187,7 @@ def _fields(source: bytes, start: int, end: int) -> tuple[list[Field], int]:
             fields.append(Field(found[1].decode().lower(), found[0]))
             position = found.end()
         elif fields and (resumed := _resumption(source, position, stop)):
-            fields[-1] = Field(fields[-1].name, fields[-1].raw + source[position:resumed])
+            fields[-1] = Field(fields[-1].name, fields[-1].raw + b" " + source[position:resumed])
             position = resumed
         else:
             break

@@ -55,3 +55,9 @@ def test_masking_takes_the_secret_and_nothing_else(before, after):
 )
 def test_only_the_exact_secret_confirms_an_identity(text, is_stated):
     assert states_exactly(text, SECRET) == is_stated
+
+
+def test_a_secret_that_is_a_plain_word_or_number_spares_coincidences():
+    secrets, innocent = Secrets(["20260310", "notables"]), "On 2026-03-10 I was not able sadly."
+    assert secrets.mask(innocent) == innocent
+    assert secrets.mask("2026 0310, nota\n> bles") == f"{MASK}, {MASK}"

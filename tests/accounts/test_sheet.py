@@ -1,7 +1,8 @@
 import pytest
+from openpyxl import Workbook
 
 from accounts.addresses import parse_addresses
-from accounts.sheet import read_accounts
+from accounts.sheet import open_accounts, read_accounts
 from knowledge.errors import InputError
 
 
@@ -49,3 +50,25 @@ def test_a_doubtful_sheet_is_refused_without_showing_a_secret(home, text, cause)
 )
 def test_addresses(text, addresses):
     assert parse_addresses(text) == addresses
+
+
+def test_secrets_on_hidden_and_oddly_headed_sheets_are_masked(home):
+    workbook = Workbook()
+    workbook.active.append(["email"])
+    for state, heading in {"hidden": "email", "visible": "Kunde"}.items():
+        sheet = workbook.create_sheet()
+        sheet.sheet_state = state
+        sheet.append([heading, "secret_key"])
+        sheet.append(["a@example.com", f"plum-{state}"])
+    workbook.save(home / "a.xlsx")
+    book = read_accounts(home / "a.xlsx")
+    assert (len(book), book.secrets.mask("plum-hidden plum-visible")) == (0, "******** ********")
+
+
+def test_a_refused_sheet_still_has_its_new_secrets_masked(home):
+    sheet = home / "a.csv"
+    sheet.write_text("email,secret_key\na@example.com,plum-7741-kite\n")
+    accounts = open_accounts(sheet)
+    sheet.write_text(sheet.read_text() + "a@example.com,fern-2210-moss\n")
+    assert accounts.current().secrets.found_in("fern-2210-moss")
+    assert "row 3" in accounts.problem

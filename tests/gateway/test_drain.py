@@ -276,3 +276,33 @@ async def test_thousands_of_responses_do_not_overflow_the_client(dovecot, doveco
     await mailbox.select("INBOX")
     assert len(await mailbox.sizes(await mailbox.waiting())) == 2048
     await mailbox.close()
+
+
+async def test_a_mail_that_breaks_the_connection_each_time_blocks_no_other(imap, client, serving):
+    await client.post(mail("poison"), *numbered(2))
+    async with Proxy(imap.port) as proxy:
+        proxy.always_cut_at = b"poison"
+        async with serving(imap=changed(imap, port=proxy.port)):
+            await client.wait_for("Processed", 2)
+    assert [text_of(left) for left in await client.messages("INBOX")] == ["poison\n"]
+
+
+async def test_a_deleted_done_folder_comes_back_and_nothing_is_repeated(imap, client, serving):
+    async with serving(imap=changed(imap, poll_every=0.1)) as service:
+        await eventually(lambda: service.health.report().status == "ok")
+        assert (await client.do(lambda c: c.delete("Processed")))[0] == "OK"
+        await client.post(*numbered(2))
+        await client.wait_for("Processed", 2)
+    assert len(await client.fetch(AGENT)) == 2
+
+
+async def test_a_loop_is_capped_for_its_sender_and_nothing_is_dropped(imap, client, serving):
+    def written(hour, sender="bot@example.com"):
+        return mail(From=sender, Date=f"Tue, 10 Mar 2026 {hour}:00:00 +0000")
+
+    await client.post(*[written(10)] * 4, written(10, "ann@example.com"), written(12))
+    async with serving(imap=imap, limits={"mails_per_sender_hour": 2}):
+        await client.wait_for("Processed", 6)
+    assert len(await client.fetch(AGENT)) == 4
+    capped = [queued["X-Preclean-Route"] for queued in await client.messages("Automated")]
+    assert capped == ["automated; reasons=MAIL_LOOP"] * 2

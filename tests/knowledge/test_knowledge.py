@@ -38,10 +38,11 @@ def test_doubtful_facts_are_refused(home, rows, cause):
         ("ＡＧ－４４５ or AG\u201144", ["AG-445", "AG-44"], []),
         ("x1-pro", ["X1-PRO"], []),
         ("AG-4450 BAG-445 AG-445B", [], ["AG-4450"]),
+        ("AG-44-B AG-445.2", [], ["AG-44-B", "AG-445.2"]),
         ("COVID-19 and ISO-8859", [], []),
         ("A" * 50_000, [], []),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_key_codes(text, known, unknown):
     codes = KeyCodes(["key_code_AG-445", "key_code_AG-44", "key_code_X1-PRO", "warranty"])

@@ -1,7 +1,6 @@
 import pytest
 
 from pipeline import forward
-from pipeline.forward import Stamp, build_message
 from tests.support.shop import (
     ANNS_SECRET,
     QUOTE,
@@ -20,16 +19,6 @@ THREAD = {
     "Cc": "bob@example.com",
     "Subject": "Größe",
 }
-
-
-@pytest.fixture
-def queued(pipeline):
-    def build(raw):
-        read = pipeline.read(raw)
-        stamp = Stamp("<a/1/1>", renew_message_id=False, send_as={})
-        return build_message(pipeline, read, pipeline.decide(read.inquiry), stamp)[1]
-
-    return build
 
 
 def test_a_draft_keeps_the_customer_the_thread_and_the_files(queued):

@@ -176,6 +176,7 @@ class Proxy:
     def __init__(self, target_port):
         self.port = free_port()
         self.cut_at = self.stall_at = None  # once, at the first command that holds these bytes
+        self.always_cut_at = None
         self.connections = 0
         self._target_port = target_port
         self._writers = []
@@ -204,6 +205,7 @@ class Proxy:
             if is_from_client and self.stall_at and self.stall_at in data:
                 self.stall_at = None
                 return
+            self.cut_at = self.cut_at or self.always_cut_at
             if is_from_client and self.cut_at and self.cut_at in data:
                 self.cut_at = None
                 self.cut()
