@@ -76,8 +76,8 @@ class Secrets:
     def found_in(self, text: str) -> bool:
         return bool(self._spans(text))
 
-    def mask(self, text: str) -> str:
-        if not (spans := self._spans(text)):
+    def mask(self, text: str, long_only: bool = False) -> str:
+        if not (spans := self._spans(text, long_only)):
             return text
         pieces, position = [], 0
         for start, end in spans:
@@ -86,7 +86,7 @@ class Secrets:
             position = max(position, end)
         return "".join([*pieces, text[position:]])
 
-    def _spans(self, text: str) -> list[Span]:
+    def _spans(self, text: str, long_only: bool = False) -> list[Span]:
         spans: list[Span] = []
         if self._skeletons and (
             hits := self._skeletons.find_matches_as_indexes(_skeleton(text), True)
@@ -95,7 +95,7 @@ class Secrets:
             place = dict(zip(edges, _places(text, edges), strict=True))
             found = ((place[start], place[end - 1] + 1) for _, start, end in hits)
             spans += [span for span in found if not self._is_coincidence(text, *span)]
-        if self._literals:
+        if self._literals and not long_only:
             hits = self._literals.find_matches_as_indexes(_lowered(text), True)
             spans += [(start, end) for _, start, end in hits if _stands_alone(text, start, end)]
         return sorted(spans)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.replay.mbox import count_mails, mails_in
-from knowledge.encodings import decode_undeclared, file_encoding
+from knowledge.encodings import file_encoding
 from knowledge.errors import InputError, cause_of
 from knowledge.tables import Column, find_columns, read_tables
 
@@ -88,15 +88,19 @@ def _json_jobs(path: Path) -> Iterator[Job]:
 
 
 def _json_list(path: Path) -> list[Any] | None:
-    if path.suffix.lower() != ".json":
-        return None
-    text = decode_undeclared(path.read_bytes())
-    try:
-        document = json.loads(text, strict=False)
-    except (ValueError, RecursionError) as error:
-        if text.lstrip().startswith("["):
-            raise InputError(f"{path} is not valid JSON: {error}") from None
-        return None  # JSONL under another name
+    """The rows of a file that is one JSON document, whatever its name says; None for JSONL."""
+    with path.open(encoding=file_encoding(path), errors="replace") as file:
+        opening = "".join(file.read(200).split())
+        is_list = opening.startswith("[{") or opening == "[]"
+        if not is_list and path.suffix.lower() != ".json":
+            return None
+        file.seek(0)
+        try:
+            document = json.loads(file.read(), strict=False)
+        except (ValueError, RecursionError) as error:
+            if is_list:
+                raise InputError(f"{path} is not valid JSON: {error}") from None
+            return None
     return document if isinstance(document, list) else [document]
 
 

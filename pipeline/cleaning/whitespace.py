@@ -8,6 +8,7 @@ _UNWANTED = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u200b\u202d\u202e\u2060\ufeff"
     "\ud800-\udfff\U000e0000-\U000e001f]"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,30}m")  # in text pasted from a terminal
 _ODD_BREAK = re.compile("[\r\x0b\x0c\x85\u2028\u2029]")
 _ASCII_UNWANTED = bytes([*range(9), *range(14, 32), 127])
 _ASCII_BREAKS = bytes.maketrans(b"\r\x0b\x0c", b"\n\n\n")
@@ -17,6 +18,8 @@ _EMPTY_LINES = re.compile(r"\n\n\n+")
 
 def normalise(text: str) -> str:
     text = text.replace("\r\n", "\n")
+    if "\x1b[" in text:
+        text = _COLOUR_CODE.sub("", text)
     if text.isascii():
         return text.encode().translate(_ASCII_BREAKS, _ASCII_UNWANTED).decode()
     return _UNWANTED.sub("", _ODD_BREAK.sub("\n", text)).replace("\xa0", " ")

@@ -60,8 +60,17 @@ def mask_bytes(raw: bytes, secrets: Secrets) -> bytes:
 
 
 def mask_field(field: Field, secrets: Secrets) -> Field:
-    if field.name in _STRUCTURAL_FIELDS:
+    """As a reader decodes it, and then as it is written: readers differ over a broken one."""
+    if field.name not in _STRUCTURAL_FIELDS:
+        field = _mask_decoded(field, secrets)
+    if b"boundary" in field.raw.lower() and field.name == "content-type":
         return field
+    written = field.raw.decode("ascii", "surrogateescape")
+    masked = secrets.mask(written, long_only=True)  # a short one might be the year, or "utf"
+    return Field(field.name, masked.encode("ascii", "surrogateescape"))
+
+
+def _mask_decoded(field: Field, secrets: Secrets) -> Field:
     name, value = field.raw.partition(b":")[0].decode().strip(), field.value()
     if field.name in _PARAMETER_FIELDS:
         main, given = parse_parameters(value)

@@ -23,6 +23,7 @@ _PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\r?\n)*+(?:>?From [^\n]*+\n)?")  #
 _WELL_KNOWN = re.compile(
     rb"\n(?:from|to|cc|subject|date|message-id|mime-version|content-[\w-]+)[ \t]*:", re.IGNORECASE
 )
+_MEDIA_TYPE = re.compile(r"[a-z][a-z-]{0,20}/[a-z0-9][\w.+-]*")
 _DELIMITER_TAIL = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
 _LIKELY_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t\r]*+\ncontent-", re.IGNORECASE)
 _OPENS_LIKE_MULTIPART = re.compile(
@@ -166,7 +167,8 @@ def _part(source: bytes, start: int, end: int, default_type: str) -> Part:
     gap = 2 if source.startswith(b"\r\n", header_end) else source.startswith(b"\n", header_end)
     part = Part(source, start, header_end, min(end, header_end + gap), end, fields)
     content_type, part.parameters = parse_parameters(part.header("content-type"))
-    part.content_type = content_type.strip('"') if "/" in content_type else default_type
+    valid = _MEDIA_TYPE.search(content_type, 0, 200)
+    part.content_type = valid[0] if valid else default_type  # RFC 2045 §5.2
     if not content_type and _OPENS_LIKE_MULTIPART.match(source, part.body_start, end):
         part.content_type = "multipart/mixed"
     return part

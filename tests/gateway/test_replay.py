@@ -122,3 +122,10 @@ def test_an_mbox_is_split_only_at_its_separators(home, monkeypatch, block):
     (home / "box").write_bytes(b"\n".join(separator + text % n for n in range(30)))
     mails = [raw.removeprefix(separator) for raw in mbox.mails_in(home / "box")]
     assert mails == [text % n for n in range(30)]
+
+
+@pytest.mark.parametrize("name", ["in.json", "in.jsonl"])
+def test_a_json_list_is_read_under_either_name(preclean, home, name):
+    (home / name).write_text(json.dumps([{"text": "Für"}, {"text": "Warranty?"}], indent=2))
+    preclean("replay", name, "-o", "out.jsonl")
+    assert [row["cleaned"] for row in lines_of(home / "out.jsonl")] == ["Für", "Warranty?"]

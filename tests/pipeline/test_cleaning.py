@@ -182,7 +182,7 @@ def test_what_only_looks_like_noise_stays(text, context):
 
 
 def test_whitespace_and_control_characters():
-    assert cleaned("\n a\0  b\xa0c \r\n\r\n\r\n\r\n  - d\u200b\x1b\n") == "a b c\n\n  - d"
+    assert cleaned("\n a\0  b\xa0c \r\n\r\n\r\n\r\n  - \x1b[32md\u200b\x1b\n") == "a b c\n\n  - d"
 
 
 PIECES = st.sampled_from(

@@ -225,3 +225,22 @@ def test_a_named_body_is_masked(queued):
 )
 def test_past_a_limit_a_mail_is_escalated(decide, raw):
     assert (decide(raw).route, decide(raw).reasons) == ("escalation", ("TOO_COMPLEX",))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"Date: Tue, 10 Mar 2026 %s",
+        b"MIME-Version: 1.0\r\n %s",
+        b"Content-Type: text/plain; note=%s",
+        b"X-Note: =?iso-2022-jp?B?GyRC%sGyhC?=",
+        b"X-Note: " + b"a\0" * 100 + b"%s",
+        b"Content-Type:\x18text/plain\r\n\r\n%s",
+    ],
+    ids=range(6),
+)
+def test_a_secret_in_a_broken_header_is_masked(queued, header):
+    """Found by fuzzing."""
+    assert b"plum" not in queued(
+        b"Subject: Re: x\r\n" + header % ANNS_SECRET.encode() + b"\r\n\r\nHi"
+    )
