@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 # Chinese and Japanese have no spaces, so only other letters continue a word.
 _LETTER = "[a-zà-ÿа-я]"
@@ -20,7 +20,10 @@ class Phrases:
             f"(?<!{_LETTER})(?:{choices})(?!{_LETTER})" if whole_words else choices
         )
         self.match, self.fullmatch = pattern.match, pattern.fullmatch
-        self._openings = AhoCorasick({phrase.partition("*")[0] for phrase in longest_first})
+        self._openings = AhoCorasick(
+            {phrase.partition("*")[0] for phrase in longest_first},
+            implementation=Implementation.DFA,
+        )
 
     def search(self, text: str) -> re.Match[str] | None:
         for _, start, _ in self._openings.find_matches_as_indexes(text, overlapping=True):

@@ -27,12 +27,12 @@ class DraftTemplate:
         paragraphs = map(Template, _PARAGRAPH_BREAK.split(source))
         self._paragraphs = [(template, template.get_identifiers()) for template in paragraphs]
         headings = [
-            r"[^\w\n]*+".join(["^", *words, "$"])
+            r"[^\w\n]*+".join(["\n", *words, "$"])
             for template, slots in self._paragraphs
             for line in template.template.split("\n")
-            if "facts" in slots and "$" not in line and (words := re.findall(r"\w+", line))
+            if "facts" in slots and "$" not in line and (words := re.findall(r"\w+", line.lower()))
         ]
-        self._fact_heading = re.compile("|".join(headings) or "(?!)", re.IGNORECASE | re.MULTILINE)
+        self._fact_heading = re.compile("|".join(headings) or "(?!)", re.MULTILINE)
 
     def fill(self, slots: Mapping[str, str]) -> str:
         return "\n\n".join(
@@ -43,7 +43,7 @@ class DraftTemplate:
 
     def is_imitated_in(self, text: str) -> bool:
         """True if a customer's text could pass for our block of facts."""
-        return self._fact_heading.search(text) is not None
+        return self._fact_heading.search(f"\n{text.lower()}") is not None
 
 
 def _check(template: Template, path: Path) -> None:

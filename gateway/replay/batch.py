@@ -1,5 +1,6 @@
 """Process jobs in order and in flat memory, here or in worker processes."""
 
+import gc
 import logging
 import os
 import signal
@@ -88,6 +89,7 @@ def _work_in_worker(chunk: list[Job]) -> list[Done]:
 
 
 def _work(chunk: list[Job], pipeline: Pipeline) -> list[Done]:
+    gc.set_threshold(20_000)  # rows make no cycles, and looking for them took a tenth of the time
     secrets = pipeline.secrets
     return [_done(job, pipeline, secrets) for job in chunk]
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from pipeline.cleaning import markers
 from pipeline.cleaning.noise import Lines, Noise
 from pipeline.cleaning.shapes import is_rule
 
-_DISCLAIMER_PHRASES = AhoCorasick(markers.DISCLAIMER, MatchKind.LeftmostLongest)
+_DISCLAIMER_PHRASES = AhoCorasick(
+    markers.DISCLAIMER, MatchKind.LeftmostLongest, implementation=Implementation.DFA
+)
 _DISCLAIMER_EVIDENCE = 4  # different phrases in one paragraph
 _FOOTER_LINES = 10
 

@@ -1,7 +1,6 @@
 """Sort a mail's parts into the text that a person reads and the files that come with it."""
 
 import mimetypes
-import re
 from dataclasses import dataclass, field
 
 from pipeline.cleaning.whitespace import one_line
@@ -11,7 +10,7 @@ from pipeline.mime.part import Attachment, Part
 from pipeline.mime.text import fullest, is_readable_text, stray_text, text_of
 from pipeline.reasons import Reason
 
-_PGP_MESSAGE = re.compile(r"^-----BEGIN PGP MESSAGE-----", re.MULTILINE)
+_PGP_MESSAGE = "\n-----BEGIN PGP MESSAGE-----"
 _SIGNATURES = ("pkcs7-signature", "pgp-signature")
 _OTHER_RENDERINGS = ("text/x-amp-html", "text/watch-html")
 
@@ -36,7 +35,7 @@ class Body:
 def read_body(part: Part) -> Body:
     body = Body()
     _collect(part, body)
-    if _PGP_MESSAGE.search(body.text):
+    if _PGP_MESSAGE in f"\n{body.text}":
         body.obstacle = Reason.ENCRYPTED
     return body
 

@@ -15,6 +15,13 @@ from tests.benchmarks.peers import PEERS
 
 RATES = ["Program", "Mails per CPU second"]
 MEMORY = ["Mails in the mbox", "Peak memory, MB"]
+# Not ru_maxrss, which a child inherits from this much larger process.
+MEASURED = """
+import time
+from gateway.cli import main
+main(standalone_mode=False)
+print(time.process_time(), open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
 ROUNDS = 5  # taken in turn, and the best of each counts: a shared machine's speed drifts
 
 
@@ -34,12 +41,12 @@ def replay(mails):
                 box.write(
                     b"From a Tue Mar 10 08:00:00 2026\n" + raw.replace(b"\nFrom ", b"\n>From ")
                 )
-        command = [sys.executable, "-m", "gateway", "replay", "in.mbox", "-o", "out.jsonl"]
+        command = [sys.executable, "-c", MEASURED, "replay", "in.mbox", "-o", "out.jsonl"]
         environment = os.environ | {"PIPELINE_LOG_PATH": ""}
-        child = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
         assert Path(folder, "out.jsonl").read_bytes().count(b"\n") == len(mails)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+    seconds, kilobytes = done.stdout.split()
+    return float(seconds), int(kilobytes) // 1024
 
 
 def script_seconds(parse, mails):
