@@ -5,8 +5,9 @@ import secrets
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
-from proxyprotocol.reader import ProxyProtocolReader
+from proxyprotocol.sock import SocketInfoLocal
 from pydantic import SecretStr
 from pymap.backend.dict import DictBackend
 from pymap.imap import IMAPServer
@@ -29,16 +30,15 @@ async def embedded_imap() -> AsyncIterator[ImapSettings]:
     )
     backend, config = await DictBackend.init(arguments)
     config.apply_context()
-    talk = ProxyProtocolReader(config.proxy_protocol).get_callback(
-        IMAPServer(backend.login, config)
-    )
-    writers: set[asyncio.StreamWriter] = set()
+    talk = IMAPServer(backend.login, config)
+    # pymap's own listener keeps no reference to a client's task, which may then be collected.
+    clients: set[asyncio.Task[Any] | None] = set()
 
     async def serve_client(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        writers.add(writer)
+        clients.add(asyncio.current_task())
         with suppress(ConnectionError, asyncio.CancelledError):
-            await talk(reader, writer)
-        writers.discard(writer)
+            await talk(reader, writer, SocketInfoLocal(writer))
+        clients.discard(asyncio.current_task())
 
     server = await asyncio.start_server(serve_client, _HOST, 0)
     try:
@@ -51,5 +51,5 @@ async def embedded_imap() -> AsyncIterator[ImapSettings]:
         )
     finally:
         server.close()
-        for writer in list(writers):
-            writer.close()
+        for client in filter(None, list(clients)):
+            client.cancel()
