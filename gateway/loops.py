@@ -6,6 +6,7 @@ import time
 from collections import OrderedDict
 from email.utils import mktime_tz, parsedate_tz
 
+from pipeline import subjects
 from pipeline.mime.read import Mail
 
 _HOUR = 3600
@@ -23,7 +24,7 @@ class LoopCap:
         customer = mail.inquiry.customer
         if not self._per_hour or customer is None:
             return False
-        sender = hashlib.sha256(customer.email.lower().encode(errors="replace")).digest()[:12]
+        sender = hashlib.sha256(_voice(mail, customer.email).encode(errors="replace")).digest()[:12]
         written = _time_of_writing(mail)
         with self._lock:
             earlier = self._admitted.pop(sender, {})
@@ -34,6 +35,14 @@ class LoopCap:
             if len(self._admitted) > _SENDERS:
                 self._admitted.popitem(last=False)
             return our_id not in recent
+
+
+def _voice(mail: Mail, address: str) -> str:
+    """A loop answers us, or repeats itself. A form's one address speaks for many customers."""
+    inquiry = mail.inquiry
+    if "in-reply-to" in inquiry.headers or subjects.is_reply(inquiry.subject):
+        return address.lower()
+    return address.lower() + "".join(filter(str.isalpha, inquiry.text[:1000]))
 
 
 def _time_of_writing(mail: Mail) -> float:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ _LEGACY = (
 _WORD_BEYOND_ASCII = re.compile(rb"(?<![A-Za-z\x80-\xff])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*+")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _WESTERN = frozenset("àáâãäåæçèéêëìíîïñòóôõöøùúûüßœÿ€£¥§©®™°ºª«»¿¡…–—‘’‚“”„•·×µ½¼\xa0\xad")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _BLOCK = 1 << 20
 
 
@@ -67,12 +69,17 @@ def decode_undeclared(data: bytes) -> str:
     """Text from bytes in any common encoding. Never fails."""
     if encoding := marked_encoding(data):
         return data.decode(encoding, "replace")
-    text = data.decode("utf-8", "replace")
-    damaged = text.count("\ufffd")
-    # UTF-8 with a character cut in two is still UTF-8.
-    if not damaged or len(text) - len(text.encode("ascii", "ignore")) > 5 * damaged:
+    with suppress(UnicodeDecodeError):
+        return data.decode()
+    text, damaged = _NOT_UTF8.subn(_as_western, data.decode("utf-8", "surrogateescape"))
+    # UTF-8 with a gateway's Latin-1 footer, or a character cut in two, is still UTF-8.
+    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * damaged + 1:
         return text
     return data.decode(legacy_encoding(data), "replace")
+
+
+def _as_western(escaped: re.Match[str]) -> str:
+    return bytes([ord(escaped[0]) - 0xDC00]).decode("cp1252", "replace")
 
 
 def file_encoding(path: Path) -> str:

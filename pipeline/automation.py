@@ -8,6 +8,8 @@ groups and forwarding rules put machine headers on people's words, and people wr
 import re
 
 from pipeline import subjects
+from pipeline.cleaning.embedded import find_embedded_mail
+from pipeline.cleaning.noise import Lines
 from pipeline.inquiry import Inquiry
 
 _REPORTS = frozenset(
@@ -21,7 +23,13 @@ _RECEIPTS = frozenset(  # RFC 8098
     ("message/disposition-notification", "message/global-disposition-notification")
 )
 _BOUNCE_HEADERS = ("x-failed-recipients", "x-ms-exchange-message-is-ndr")
-_AUTO_REPLY_HEADERS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-apple-action")
+_AUTO_REPLY_HEADERS = (
+    "x-qq-auto-reply",
+    "x-autoreply",
+    "x-autorespond",
+    "x-autoresponder",
+    "x-apple-action",
+)
 _RULES_LOOP = "x-ms-exchange-inbox-rules-loop"
 HEADERS = frozenset(
     (
@@ -31,20 +39,23 @@ HEADERS = frozenset(
 )
 
 _MAIL_SYSTEM = re.compile(r"mail(?:er)?[ _.-]?daemon|mail delivery (?:sub)?system|^<>$")
-_POSTMASTER = re.compile(r"post[_-]?master|mail(?: system)? administrator|system administrator")
-_ROBOT = re.compile(r"no[_.-]?reply|do[_.-]?not[_.-]?reply|auto[_.-]?(?:reply|respon)|bounce")
+_POSTMASTER = re.compile(r'post[_-]?master(?:@|$)|^"?(?:mail |system )+administrator"? ?<')
+_ROBOT = re.compile(r"no[_.-]?reply|do[_.-]?not[_.-]?reply|auto[_.-]?(?:reply|respon)|^bounces?\b")
 _SMTP_FAILURE = re.compile(
-    r"\b[45]\.[0-7]\.\d{1,3}\b|\b55[0-4][ -][a-z#<]|user unknown|unknown user|mailbox (?:is )?full"
+    r"(?:\b[45]\d\d[ -]|#|status: )[45]\.[0-7]\.\d"
+    r"|\b55[0-4][ -][a-z#<]|user unknown|unknown user|mailbox (?:is )?full"
     r"|(?:mail|message|recipients?)\b[^.]{0,80}(?:not be delivered|undeliverable|not reach)"
     r"|unable to deliver (?:the |your )?message|delivery (?:has )?failed|送信できませんでした"
 )
+_TROUBLE = re.compile(r"recipient|undeliver|rejected|smtp|mailbox|quota|not exist|エラー|退回")
 _SES_NOTICE = re.compile(r'notificationtype\\?" ?: ?\\?"(?:bounce|complaint|delivery)')
 _HOTMAIL_COMPLAINT = re.compile(r"complaint about message from [\d.:a-f]{7,}$")
 _SAYS_SO = re.compile(
     r"auto(?:matic|mated|matically|-)[ a-z]{0,11}(?:reply|response|message|e-?mail|answer)"
     r"|out of (?:the )?office|on (?:annual |parental )?leave|on vacation|away until|currently away"
-    r"|(?:not|n't) (?:be )?monitored|unmonitored|(?:do not|don't) reply|nobody reads"
-    r"|(?:we have|we've) received your|has been (?:received|created|logged)|for contacting"
+    r"|(?:not|n't) (?:be )?monitored|unmonitored|(?:do not|don't) reply to|nobody reads"
+    r"|request received|(?:we have|we've) received your|for contacting (?!me)"
+    r"|(?:request|ticket|case|message|mail)[^.]{0,30} has been (?:received|created|logged)"
     r"|automatisch (?:erstellt|generiert|erzeugt)|nicht im büro|abwesen|message automatique"
     r"|absente? du bureau|mensaje automático|fuera de la oficina|mensagem automática"
     r"|fuori ufficio|messaggio automatico|afwezig|автоматическ"
@@ -59,6 +70,8 @@ def is_bounce(inquiry: Inquiry) -> bool:
     sender = headers.get("from", "")
     if inquiry.content_types & _REPORTS or any(name in headers for name in _BOUNCE_HEADERS):
         return True
+    if "multipart/report" in inquiry.content_types and not inquiry.content_types & _RECEIPTS:
+        return True  # RFC 6522, with its parts mangled
     if _MAIL_SYSTEM.search(sender) or _is_a_providers_report(inquiry):
         return True
     is_system = _has_null_sender(inquiry) or _POSTMASTER.search(sender)
@@ -66,7 +79,11 @@ def is_bounce(inquiry: Inquiry) -> bool:
         return False
     by_subject = subjects.sounds_like_bounce(inquiry.subject)
     by_text = _SMTP_FAILURE.search(_opening(inquiry)) is not None
-    return (by_subject or by_text) if is_system else (by_subject and by_text)
+    if not is_system:
+        return by_subject and by_text
+    returns_a_mail = not inquiry.content_types.isdisjoint(("message/rfc822", "text/rfc822-headers"))
+    names_a_failure = "@" in inquiry.text[:1200] and _TROUBLE.search(inquiry.text[:1200].lower())
+    return by_subject or by_text or returns_a_mail or bool(names_a_failure)
 
 
 def _is_a_providers_report(inquiry: Inquiry) -> bool:
@@ -79,14 +96,10 @@ def _is_a_providers_report(inquiry: Inquiry) -> bool:
 def is_auto_reply(inquiry: Inquiry) -> bool:
     headers, subject = inquiry.headers, inquiry.subject
     is_threaded = "in-reply-to" in headers
-    is_typed_question = subject.endswith("?") and subjects.count_replies(subject) < 2
-    if (
-        inquiry.content_types & _RECEIPTS
-        or (subjects.is_auto_reply(subject) and (is_threaded or not is_typed_question))
-        or (is_threaded and _is_titled_auto_reply(subject))
-    ):
+    if inquiry.content_types & _RECEIPTS or _is_told_by_its_subject(inquiry, is_threaded):
         return True
-    if not headers or inquiry.is_passed_on:
+    # A form's headers describe the form. A group passes the writer's on.
+    if not headers or (inquiry.is_passed_on and "list-id" not in headers):
         return False
     submitted = headers.get("auto-submitted", "no")
     if (
@@ -97,7 +110,8 @@ def is_auto_reply(inquiry: Inquiry) -> bool:
         return True
     if _is_forwarded_by_a_rule(inquiry):
         return False
-    if _has_null_sender(inquiry):  # RFC 3834 §3.3
+    is_answerable = inquiry.customer != inquiry.author and not _is_robot(inquiry)
+    if _has_null_sender(inquiry) and not is_answerable:  # RFC 3834 §3.3
         return True
     is_generated = submitted.startswith(("auto-generated", "auto-notified"))
     is_bulk = headers.get("precedence") in ("bulk", "junk") and "list-id" not in headers
@@ -106,10 +120,21 @@ def is_auto_reply(inquiry: Inquiry) -> bool:
     if is_threaded or subjects.is_reply(subject):
         says_so = _SAYS_SO.search(f"{subject[:200].lower()} {_opening(inquiry)}")
         return bool(says_so) or subjects.count_replies(subject) > 2
-    is_answerable = inquiry.customer != inquiry.author
     return _is_titled_auto_reply(subject) or (
-        not is_answerable and _SAYS_SO.search(subject[:200].lower()) is not None
+        not (is_answerable or inquiry.is_from_us)
+        and _SAYS_SO.search(subject[:200].lower()) is not None
     )
+
+
+def _is_told_by_its_subject(inquiry: Inquiry, is_threaded: bool) -> bool:
+    subject = inquiry.subject
+    if subjects.is_auto_reply(subject):
+        is_certain = not subjects.could_be_typed(subject) or subjects.count_replies(subject) > 1
+        if is_certain or is_threaded:
+            return True
+    elif not (is_threaded and _is_titled_auto_reply(subject)):
+        return False
+    return not subject.endswith("?") and _SAYS_SO.search(_opening(inquiry)) is not None
 
 
 def _is_titled_auto_reply(subject: str) -> bool:
@@ -129,7 +154,11 @@ def _is_forwarded_by_a_rule(inquiry: Inquiry) -> bool:
 
 def _is_robot(inquiry: Inquiry) -> bool:
     """And nobody else is named to answer to."""
-    return _ROBOT.search(inquiry.customer.email.lower() if inquiry.customer else "") is not None
+    return inquiry.customer is not None and is_no_reply(inquiry.customer.email)
+
+
+def is_no_reply(address: str) -> bool:
+    return _ROBOT.search(address.lower().rpartition("@")[0]) is not None
 
 
 def _has_null_sender(inquiry: Inquiry) -> bool:
@@ -138,5 +167,7 @@ def _has_null_sender(inquiry: Inquiry) -> bool:
 
 def _opening(inquiry: Inquiry) -> str:
     """The writer's first words, without those that they quote."""
-    lines = inquiry.text[:1200].lower().splitlines()
-    return " ".join(word for line in lines if not line.startswith(">") for word in line.split())
+    lines = Lines(inquiry.text[:1200])
+    embedded = find_embedded_mail(lines)
+    own = lines.own(0, embedded.start if embedded else len(lines))
+    return " ".join(lines.text_of(own).lower().split())

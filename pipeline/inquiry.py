@@ -33,9 +33,16 @@ class Inquiry:
     headers: Mapping[str, str] = field(default_factory=dict)  # the topmost of each, in lower case
     content_types: frozenset[str] = frozenset()
     failed_recipient: Address | None = None
-    is_passed_on: bool = False  # by a form, group address or colleague of ours
+    is_from_us: bool = False
+    is_found_in_text: bool = False  # the customer is, so a header in the text is no noise
+    later_parts: tuple[int, ...] = ()  # where each piece of text begins, in lines from the end
     sealed: bool = False
     is_one_too_many: bool = False  # from its sender, as only the service can know
+
+    @property
+    def is_passed_on(self) -> bool:
+        """By a form, a group address or a colleague of ours."""
+        return self.is_from_us and self.customer != self.author
 
 
 def is_html_document(text: str) -> bool:

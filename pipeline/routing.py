@@ -22,7 +22,9 @@ RULES: tuple[tuple[Rule, Route], ...] = (
     (_when(lambda inquiry: inquiry.is_one_too_many, Reason.MAIL_LOOP), Route.AUTOMATED),
     (lambda inquiry: inquiry.obstacle, Route.ESCALATION),
     (
-        _when(lambda inquiry: subjects.is_reply(inquiry.subject), Reason.REPLY_SUBJECT),
+        _when(
+            lambda inquiry: subjects.is_reply(inquiry.subject, inquiry.text), Reason.REPLY_SUBJECT
+        ),
         Route.ESCALATION,
     ),
 )

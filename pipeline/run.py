@@ -195,11 +195,13 @@ def _as_plain_text(inquiry: Inquiry, limit: int) -> Inquiry:
 
 
 def _context(inquiry: Inquiry) -> Context:
+    is_reply = subjects.is_reply(inquiry.subject, inquiry.text)
     return Context(
-        is_forward=inquiry.is_passed_on or subjects.is_forward(inquiry.subject),
-        is_reply=subjects.is_reply(inquiry.subject),
-        has_subject=bool(inquiry.subject),
+        is_reply=is_reply,
+        is_forward=inquiry.is_found_in_text or subjects.is_forward(inquiry.subject, inquiry.text),
+        is_first_mail=bool(inquiry.subject) and not (is_reply or "in-reply-to" in inquiry.headers),
         writer=inquiry.customer,
+        later_parts=inquiry.later_parts,
     )
 
 

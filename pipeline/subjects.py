@@ -2,26 +2,30 @@
 
 import re
 
-_TAG = r"[\[【(<{][^\]】)>}]{0,60}+[\]】)>}]++|\*++[^*]{1,60}+\*++|(?:external|extern|ext)\s?[:-]"
-_COUNTER = r"\s*+(?:\[\d++\]|\(\d++\)|[*^]?\d++)?\s*+[:：]"
+_TAG = (
+    r"[\[【(<{][^\]】)>}]{0,60}+[\]】)>}]++|\*++[^*]{1,60}+\*++|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
+    r"|(?:external|externe?|ext|caution|warning|spam)(?: e-?mail| sender| message)?\s?[:-]"
+)
+_COUNTER = r"\.?\s*+(?:\[\d++\]|\(\d++\)|[*^-]\d++|(?<=re)\d++)?\s*+[:：]"
 
 
 def _prefix(words: str, end: str = _COUNTER) -> re.Pattern[str]:
     """Behind up to four tags, such as [EXTERNAL] or ***SPAM***."""
-    return re.compile(rf"\s*+(?:(?:{_TAG})[\s:]*+){{0,4}}[\s*]*+(?:{words}){end}", re.IGNORECASE)
+    return re.compile(rf"\s*+(?:(?:{_TAG})[\s:-]*+){{0,4}}[\s*]*+(?:{words}){end}", re.IGNORECASE)
 
 
-# Left out, as they more often mean something else: "Ref:", and "VS:" (Finnish reply, Norwegian and
-# Danish forward). A lone "R:" and "I:" are Italian Outlook's.
+# "Ref:" is left out, as it more often gives an order number. "R:" and "I:" are Italian Outlook's.
 _REPLY = _prefix(
-    "re|aw|antw|antwort|sv|svar|vast|res|resp|rép|réf\\.|r|rif|odp|ynt|yan|vá|atb|bls|απ|σχετ"
+    "re|aw|antw|antwort|sv|svar|vast|res|resp|rép|réf|ang|r|rif|odp|ynt|yan|vá|atb|bls|απ|σχετ"
     "|отв|ответ|відп|ré|vastaus|ats|odg"
     "|回复|回覆|回信|答复|答覆|返信|회신|답장|ตอบกลับ|ตอบ|trả lời|השב|תשובה|رد"
 )
 _FORWARD = _prefix(
-    "fwd?|wg|tr|rv|enc|i|doorst|vb|vs|vl|videresendt?|pd|ilt|İlt|továbbítás|πρθ|пересл|пер"
+    "fwd?|wg|tr|rv|enc|i|doorst|vb|vl|videresendt?|pd|ilt|İlt|továbbítás|πρθ|пересл|пер"
     "|转发|轉寄|轉發|転送|전달|הועבר|إعادة توجيه"
 )
+_FINNISH_REPLY_OR_DANISH_FORWARD = _prefix("vs")
+_DANISH_OR_NORWEGIAN = re.compile(r"[æøå]|\b(?:fra|og|jeg|ikke|det|til)\b", re.IGNORECASE)
 _AUTO_REPLY_WORDS = (
     r"auto(?:matic|mated|matically generated)?[ _-]?(?:reply|response|responder|answer)"
     r"|out of (?:the )?office(?: auto ?reply| reply| notification| message)?"
@@ -32,6 +36,7 @@ _AUTO_REPLY_WORDS = (
     r"|自動返信|자동 회신|auto(?=: re:)"
 )
 _AUTO_REPLY = _prefix(_AUTO_REPLY_WORDS, r"\s*+(?:[:：\]】]|\(?re:)")
+_EVERYDAY_WORDS = _prefix(r"out of (?:the )?office|abwesend|absence du bureau|auto answer")
 _AUTO_REPLY_WORDING = re.compile(rf"(?<![a-z])(?:{_AUTO_REPLY_WORDS})", re.IGNORECASE)
 _BOUNCE = re.compile(
     r"undeliver|returned mail|returned to sender|failure notice|non-?delivery|nondeliverable"
@@ -44,21 +49,27 @@ _BOUNCE = re.compile(
 )
 
 
-def is_reply(subject: str) -> bool:
+def is_reply(subject: str, text: str = "") -> bool:
+    if _FINNISH_REPLY_OR_DANISH_FORWARD.match(subject):
+        return not is_forward(subject, text)
     return _REPLY.match(subject) is not None
 
 
-def is_forward(subject: str) -> bool:
-    return (
-        _FORWARD.match(subject) is not None
-        or subject.lower().startswith("[fwd:")
-        or (subject.endswith("(fwd)"))
-    )
+def is_forward(subject: str, text: str = "") -> bool:
+    if _FINNISH_REPLY_OR_DANISH_FORWARD.match(subject):
+        return _DANISH_OR_NORWEGIAN.search(f"{subject} {text[:1000]}") is not None
+    is_wrapped = subject.lower().startswith("[fwd:") or subject.endswith("(fwd)")
+    return is_wrapped or _FORWARD.match(subject) is not None
 
 
 def is_auto_reply(subject: str) -> bool:
     """Also as a tag, as in "[Auto-Reply] Your order"."""
     return bool(_AUTO_REPLY.match(subject) or _AUTO_REPLY.match(subject.lstrip("[【")))
+
+
+def could_be_typed(subject: str) -> bool:
+    """Of an auto-reply's subject: a person might title a request or a question just so."""
+    return subject.endswith("?") or _EVERYDAY_WORDS.match(subject) is not None
 
 
 def sounds_like_auto_reply(subject: str) -> bool:

@@ -39,7 +39,9 @@ def history(last: int, jsonl: bool) -> None:
     else:
         table = Table(box=None, pad_edge=False)
         for heading in ("time (UTC)", "route", "verdict", "score", "keys and reasons", "id"):
-            table.add_column(heading, overflow="fold", no_wrap=heading in ("route", "verdict"))
+            table.add_column(
+                heading, overflow="fold", no_wrap=heading not in ("keys and reasons", "id")
+            )
         for entry in entries:
             table.add_row(
                 f"{utc_time(entry['time']):%Y-%m-%d %H:%M:%S}",

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from typing import Any
 
+from accounts.addresses import is_address
 from accounts.secrets import Secrets
 from gateway.replay.sources import Job
 from knowledge.errors import InputError
@@ -100,6 +101,8 @@ def _done(job: Job, pipeline: Pipeline, secrets: Secrets) -> Done:
         if job.problem:
             raise InputError(job.problem)
         if job.raw is None:
+            if is_address(str(job.values["email"]).strip()):
+                raise InputError("the email column holds an address; it must hold the mail's text")
             outcome = pipeline.decide(inquiry_from_text(job.values["email"], job.values))
         else:
             outcome = pipeline.decide(pipeline.read(job.raw).inquiry)

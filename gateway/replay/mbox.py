@@ -11,9 +11,8 @@ from pathlib import Path
 
 _BLOCK = 1 << 20
 _LOOKBACK = 1400  # more than the longest separator
-_SEPARATOR = re.compile(
-    rb"\nFrom \S{0,300}+ [^\n]{0,200}\d:\d\d[^\n]{0,200}+\n(?=[!-9;-~]{1,200}+:)"
-)
+_DATED = rb"[^\n]{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]{5,15} \d\d?:\d\d[^\n]{0,100}+"
+_SEPARATOR = re.compile(rb"\nFrom (?:%s|\r?)\n(?=[!-9;-~]{1,200}+:)" % _DATED)  # some write no date
 _ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
 
 

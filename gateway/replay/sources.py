@@ -52,7 +52,9 @@ def open_source(path: Path) -> Batch:
         suffix = path.suffix.lower()
         if suffix in (".jsonl", ".ndjson", ".json"):
             return _from_json(path)
-        if suffix in (".mbox", ".mbx") or (head.startswith(b"From ") and suffix != ".csv"):
+        if suffix in (".mbox", ".mbx") or (
+            head.startswith(b"From ") and suffix not in (".csv", ".tsv")
+        ):
             return _from_mbox(path, head)
     except OSError as error:
         raise InputError(f"cannot read {path}: {cause_of(error)}") from error

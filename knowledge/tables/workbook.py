@@ -8,9 +8,12 @@ from datetime import datetime, time
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from knowledge.errors import InputError
 from knowledge.tables.grid import Grid, NumberedCells
+
+MAX_UNPACKED_BYTES = 1 << 30
 
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")  # ECMA-376 ST_Xstring
 _AFFIX = r'(?:\[[^\]]*\]|"[^"]*"|\\.|[^0#])*+'
@@ -31,9 +34,12 @@ def read_workbook(path: Path) -> list[Grid]:
         return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=results)
 
     try:
-        sheets = load(False).worksheets
+        unpacked = sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist())
+        sheets = load(False).worksheets if unpacked <= MAX_UNPACKED_BYTES else None
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
         raise _damaged(path) from error
+    if sheets is None:
+        raise InputError(f"{path} unpacks to more than 1 GiB; save it as CSV")
     return [
         Grid(
             f"{path}, sheet {sheet.title!r}" if len(sheets) > 1 else str(path),

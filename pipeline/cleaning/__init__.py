@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from pipeline.cleaning.boilerplate import mark_boilerplate
-from pipeline.cleaning.embedded import find_embedded_mail, is_history
+from pipeline.cleaning.embedded import find_embedded_mail, is_history, is_marked_with_quotes
 from pipeline.cleaning.noise import Context, Lines, Noise
 from pipeline.cleaning.quotes import find_quotes, mark_attributions, mark_quotes
 from pipeline.cleaning.signatures import mark_signatures
@@ -33,6 +33,9 @@ def clean(text: str, context: Context) -> Cleaned:
     """`text` is normalised plain text."""
     lines = Lines(text)
     embedded = find_embedded_mail(lines)
+    if embedded and is_marked_with_quotes(lines, embedded, context):
+        lines.mark(embedded.start, embedded.body, Noise.REPLY_HEADER)
+        embedded = None
     end = embedded.start if embedded else len(lines)
     quotes = mark_attributions(lines, find_quotes(lines, end), context)
     mark_boilerplate(lines, end)
@@ -40,10 +43,13 @@ def clean(text: str, context: Context) -> Cleaned:
     mark_quotes(lines, quotes, end, context)
     if embedded and is_history(lines, embedded, context):
         lines.mark(embedded.start, embedded.body, Noise.REPLY_HEADER)
-        lines.mark(embedded.body, len(lines), Noise.QUOTE)
+        part_starts = (len(lines) - from_the_end for from_the_end in context.later_parts)
+        part_end = next((start for start in part_starts if start > embedded.body), len(lines))
+        lines.mark(embedded.body, part_end, Noise.QUOTE)
 
     kept = tidy([line for line, noise in zip(lines.written, lines.noise, strict=True) if not noise])
-    if not kept:  # then what looked like noise is the message
+    if not kept or ("\n" not in kept and not lines.says_something(len(lines))):
+        # Then what looked like noise is the message.
         return Cleaned(tidy(lines.written), text)
     return Cleaned(kept, text, _spans(lines))
 

@@ -1,9 +1,11 @@
 """What programs and lawyers append: client footers, list footers and disclaimers."""
 
+import re
 from collections.abc import Iterator
 
 from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
+from knowledge.terms import UNSPACED
 from pipeline.cleaning import markers
 from pipeline.cleaning.noise import Lines, Noise
 from pipeline.cleaning.shapes import is_rule
@@ -13,6 +15,12 @@ _DISCLAIMER_PHRASES = AhoCorasick(
 )
 _DISCLAIMER_EVIDENCE = 4  # different phrases in one paragraph
 _FOOTER_LINES = 10
+_WORD = re.compile(r"[^\W\d_]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNSPACED_FOOTER_WORDS = re.compile(
+    "|".join(sorted(filter(_UNSPACED.search, markers.FOOTER_WORDS), key=len, reverse=True)),
+    re.IGNORECASE,
+)
 
 
 def mark_boilerplate(lines: Lines, end: int) -> None:
@@ -22,12 +30,34 @@ def mark_boilerplate(lines: Lines, end: int) -> None:
         for at in own:
             if len(lines.bare[at]) < 130 and _is_client_footer(lines.bare[at]):
                 lines.mark(at, at + 1, Noise.FOOTER)
-    # The first paragraph is the writer's, whatever it sounds like.
+    if "-----begin pgp signature-----" in text:
+        _mark_armour(lines, own)
     if _sounds_like_a_disclaimer(text):
-        for paragraph in list(_paragraphs(lines, own))[1:]:
+        for paragraph in _later_paragraphs(lines, own):
             _mark_disclaimer(lines, paragraph)
     if markers.LIST_FOOTER.search(text):
-        _mark_list_footers(lines, list(_paragraphs(lines, own))[1:])
+        _mark_list_footers(lines, _later_paragraphs(lines, own))
+
+
+def _mark_armour(lines: Lines, own: list[int]) -> None:
+    """RFC 4880 §7."""
+    start = None
+    for at in own:
+        line = lines.bare[at]
+        if line == "-----BEGIN PGP SIGNED MESSAGE-----":
+            has_hash = at + 1 < len(lines) and lines.bare[at + 1].startswith("Hash:")
+            lines.mark(at, at + 1 + has_hash, Noise.SIGNATURE)
+        elif line == "-----BEGIN PGP SIGNATURE-----":
+            start = at
+        elif line == "-----END PGP SIGNATURE-----" and start is not None:
+            lines.mark(start, at + 1, Noise.SIGNATURE)
+            start = None
+
+
+def _later_paragraphs(lines: Lines, own: list[int]) -> list[list[int]]:
+    """The first one after the greeting is the writer's, whatever it sounds like."""
+    paragraphs = list(_paragraphs(lines, own))
+    return paragraphs[1 if lines.says_something(paragraphs[0][-1] + 1) else 2 :]
 
 
 def _paragraphs(lines: Lines, own: list[int]) -> Iterator[list[int]]:
@@ -43,14 +73,14 @@ def _paragraphs(lines: Lines, own: list[int]) -> Iterator[list[int]]:
 
 
 def _is_client_footer(line: str) -> bool:
-    line = line.lower().strip("-_*[( ")
-    opening = markers.CLIENT_FOOTER.match(line)
-    if opening is None:
+    """Brand names aside, it has no word of its own, unlike "Sent from my phone, so blurry"."""
+    line = line.strip("-_*[( ").partition("<http")[0]
+    if not markers.CLIENT_FOOTER.match(line.lower()) or not markers.DEVICE.search(line.lower()):
         return False
-    rest = line[opening.end() :].partition("<http")[0]
-    device = markers.DEVICE.search(line)
-    # "Sent from my phone, the photos never arrive" goes on to say something.
-    return device is not None and len(rest.split()) <= 8 and "," not in rest and "?" not in rest
+    words = _WORD.findall(_UNSPACED_FOOTER_WORDS.sub(" ", line))
+    return all(word.lower() in markers.FOOTER_WORDS or word != word.lower() for word in words) and (
+        not _UNSPACED.search("".join(words)) and sum(map(str.isupper, words)) < 4
+    )
 
 
 def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
@@ -58,13 +88,17 @@ def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
     block: list[int] = []
     for paragraph in reversed(paragraphs):
         block = [at for at in paragraph if not lines.noise[at]] + block
-        if not block or all(is_rule(lines.bare[at]) for at in block):
+        if len(block) > _FOOTER_LINES:
+            return
+        if all(is_rule(lines.bare[at]) for at in block):
             continue
-        text = lines.text_of(block[: _FOOTER_LINES + 1])[:2000].lower()
-        if len(block) > _FOOTER_LINES or markers.SPEAKER.search(text):
+        text = lines.text_of(block)[:2000].lower()
+        if markers.SPEAKER.search(text) or "? " in f"{text} ".replace("!?", ""):
             return
         is_ruled = is_rule(lines.bare[block[0]])
-        opens_like_one = len(block) <= len(paragraph) + 1 and markers.LIST_FOOTER.match(text)
+        has_a_link = "http" in text or "@" in text or "www." in text
+        is_one_paragraph = len(block) <= len(paragraph) + 1
+        opens_like_one = has_a_link and is_one_paragraph and markers.LIST_FOOTER.match(text)
         if opens_like_one or (
             is_ruled and markers.LIST_FOOTER.search(lines.text_of(block[:5]).lower())
         ):
@@ -76,6 +110,9 @@ def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
 
 
 def _sounds_like_a_disclaimer(text: str) -> bool:
+    """Parcels reach the wrong recipient in error, too. Lawyers claim secrecy, and add an if."""
+    if not (markers.SECRECY.search(text) and markers.IF_NOT_YOU.search(text)):
+        return False
     return len(set(_DISCLAIMER_PHRASES.find_matches_as_strings(text))) >= _DISCLAIMER_EVIDENCE
 
 
@@ -87,9 +124,13 @@ def _mark_disclaimer(lines: Lines, paragraph: list[int]) -> None:
 
 
 def _disclaimer_start(lines: Lines, paragraph: list[int]) -> int:
-    """The writer's last line may stand right above it."""
+    """The writer's last sentences may stand right above it."""
+    start = paragraph[0]
     for at in paragraph:
-        line = lines.bare[at]
-        if is_rule(line) or _DISCLAIMER_PHRASES.find_matches_as_strings(line.lower()):
-            return at
-    return paragraph[-1]
+        line = lines.bare[at].lower()
+        if markers.SECRECY.search(line) or markers.IF_NOT_YOU.search(line):
+            break
+        is_part_of_it = is_rule(line) or _DISCLAIMER_PHRASES.find_matches_as_strings(line)
+        if not is_part_of_it or (line.endswith((".", "!", "。")) and not is_rule(line)):
+            start = at + 1
+    return start

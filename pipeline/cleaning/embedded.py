@@ -10,8 +10,9 @@ from pipeline.cleaning.noise import Context, Lines
 
 _HEADER_LINES = 40
 _RULE_CHARACTERS = "-_=*—─ \t"
-_LABELLED = re.compile(r"[*\s]*([^:：*]{1,20})[*\s]*[:：]")
+_LABELLED = re.compile(r"[*|\s]*([^:：*|]{1,20})[*\s]*[:：|]")  # NetEase draws a table
 _TIME = re.compile(r"\d:\d\d")
+_FROM_A_TIME = re.compile(r"(?i:from|von|de|van):\s*\d\d?[:.]\d\d")
 _MAX_OWN_TEXT = 5000
 
 
@@ -21,6 +22,7 @@ class EmbeddedMail:
     body: int
     is_forwarded: bool = False  # by its own title
     sender: str = ""
+    is_titled: bool = False
 
 
 def find_embedded_mail(lines: Lines) -> EmbeddedMail | None:
@@ -41,20 +43,42 @@ def find_embedded_mail(lines: Lines) -> EmbeddedMail | None:
     return None
 
 
+def is_marked_with_quotes(lines: Lines, mail: EmbeddedMail, context: Context) -> bool:
+    """Then only its header stands apart, and answers may follow between the quotes."""
+    first = lines.next_filled(mail.body)
+    is_forward = mail.is_forwarded or context.is_forward
+    return not is_forward and first < len(lines) and lines.quoted[first]
+
+
 def is_history(lines: Lines, mail: EmbeddedMail, context: Context) -> bool:
     if mail.is_forwarded or context.is_forward or not (own := lines.own(0, mail.start)):
         return False
-    if all(markers.SIGN_OFF.fullmatch(lines.bare[at].lower().strip(",.! ")) for at in own[:1]):
-        return context.is_reply  # a lone "Thanks" says nothing without the rest
-    if markers.ANSWERS_BELOW.search(lines.text_of(own)[:_MAX_OWN_TEXT].lower()):
+    if announces_answers(lines, own) or _has_tagged_answers(lines, mail, context):
         return False
-    first = _LABELLED.match(" ".join(lines.bare[lines.next_filled(mail.body) :][:1]))
+    below = lines.next_filled(mail.body)
+    first = _LABELLED.match(lines.bare[below][:30]) if below < len(lines) else None
     if first and first[1].lower().strip() in markers.FORM_LABELS:
         return False
-    if context.is_reply:
-        return True
-    is_own_mail = context.writer is not None and context.writer.email.lower() in mail.sender.lower()
-    return not is_own_mail and not (context.has_subject and points_below(lines, own))
+    if context.is_first_mail:  # so the agent has not seen what is pasted in it
+        return mail.is_titled and not points_below(lines, own) and not _is_writers(mail, context)
+    return context.is_reply or not _is_writers(mail, context)
+
+
+def _is_writers(mail: EmbeddedMail, context: Context) -> bool:
+    return context.writer is not None and context.writer.email.lower() in mail.sender.lower()
+
+
+def _has_tagged_answers(lines: Lines, mail: EmbeddedMail, context: Context) -> bool:
+    """Outlook can put the writer's name before each remark typed into the history."""
+    names = context.writer.name.replace(",", " ").split() if context.writer else []
+    if not names:
+        return False
+    tags = (*(f"[{name}" for name in names), f"[{''.join(name[0] for name in names)}]")
+    return any(line.startswith(tags) for line in lines.bare[mail.body :])
+
+
+def announces_answers(lines: Lines, own: list[int]) -> bool:
+    return markers.ANSWERS_BELOW.search(lines.text_of(own)[:_MAX_OWN_TEXT].lower()) is not None
 
 
 def points_below(lines: Lines, own: list[int]) -> bool:
@@ -82,7 +106,7 @@ def _titled(lines: Lines, at: int) -> EmbeddedMail | None:
     below = lines.next_filled(at + 1)
     if not forwarded and not kinds and not (below < len(lines) and lines.quoted[below]):
         return None
-    return EmbeddedMail(at, body, bool(forwarded), sender)
+    return EmbeddedMail(at, body, bool(forwarded), sender, is_titled=True)
 
 
 def _header(lines: Lines, start: int) -> tuple[int, set[str], str]:
@@ -104,6 +128,8 @@ def _header(lines: Lines, start: int) -> tuple[int, set[str], str]:
 def _is_mail_header(lines: Lines, start: int, end: int, kinds: set[str]) -> bool:
     """From, To and Date alone may be a parcel's way or a journey."""
     if "subject" not in kinds or len(kinds) < 3:
+        return False
+    if any(_FROM_A_TIME.match(line) for line in lines.bare[start:end]):
         return False
     text = " ".join(lines.bare[max(0, start - 4) : end])
     return "@" in text or _TIME.search(text) is not None
@@ -127,7 +153,7 @@ def _opening(lines: Lines, at: int, kinds: set[str]) -> int:
 
 def _attributed(lines: Lines, last: int) -> EmbeddedMail | None:
     below = lines.next_filled(last + 1)
-    if below == len(lines) or lines.quoted[below]:
+    if below == len(lines) or lines.quoted[below] or lines.bare[below][0] in '"“„«':
         return None
     first = dated_attribution_start(lines, last)
     if first is None:

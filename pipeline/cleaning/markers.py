@@ -1,5 +1,6 @@
 """The words that mark noise, as read from markers.toml and compiled for all languages at once."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -28,6 +29,14 @@ ANSWERS_BELOW = Phrases(_phrases("answers_below"))
 SEE_BELOW = Phrases(_phrases("see_below"))
 SIGN_OFF = Phrases(_phrases("sign_off"))
 CLIENT_FOOTER = Phrases(_phrases("client_footer"), whole_words=False)
+FOOTER_WORDS = frozenset(
+    word
+    for phrase in _phrases("client_footer", "device", "footer_filler")
+    for word in re.findall(r"[^\W\d_]+", phrase)
+)
+GREETING = Phrases(_phrases("greeting"))
+SECRECY = Phrases(_phrases("secrecy"), whole_words=False)
+IF_NOT_YOU = Phrases(_phrases("if_not_you"), whole_words=False)
 DEVICE = Phrases(_phrases("device"))
 LIST_FOOTER = Phrases(_phrases("list_footer"), whole_words=False)
 DISCLAIMER = _phrases("disclaimer")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from accounts.addresses import Address
+from pipeline.cleaning.markers import GREETING
 
 
 class Noise(StrEnum):
@@ -20,8 +21,9 @@ class Context:
 
     is_reply: bool = False
     is_forward: bool = False
-    has_subject: bool = False
+    is_first_mail: bool = False  # it has a subject, and neither that nor a header makes it a reply
     writer: Address | None = None
+    later_parts: tuple[int, ...] = ()  # where each begins, in lines from the end; largest first
 
 
 class Lines:
@@ -46,6 +48,11 @@ class Lines:
     def text_of(self, numbers: list[int]) -> str:
         return " ".join([self.bare[at] for at in numbers])
 
+    def says_something(self, end: int) -> bool:
+        """True if the writer's words above this line are more than a greeting."""
+        own = (at for at in range(end) if self.bare[at] and not (self.noise[at] or self.quoted[at]))
+        return not all(_is_greeting(self.bare[at]) for at in own)
+
     def previous_filled(self, at: int) -> int:
         """The nearest line above that is not empty, or -1."""
         at -= 1
@@ -58,3 +65,9 @@ class Lines:
         while at < len(self.bare) and not self.bare[at]:
             at += 1
         return at
+
+
+def _is_greeting(line: str) -> bool:
+    greeting = GREETING.match(line[:60].lower())
+    rest = line[greeting.end() :].strip(",.!:，。！： ") if greeting else ""
+    return greeting is not None and len(rest) < 25 and len(rest.split()) <= 3 and "," not in rest

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from pipeline.cleaning.attributions import attribution_start
-from pipeline.cleaning.embedded import points_below
+from pipeline.cleaning.embedded import announces_answers, points_below
 from pipeline.cleaning.markers import FORWARDED_MESSAGE, ORIGINAL_MESSAGE
 from pipeline.cleaning.noise import Context, Lines, Noise
 
@@ -26,7 +26,9 @@ def find_quotes(lines: Lines, end: int) -> list[Quote]:
     quotes: list[Quote] = []
     if True not in lines.quoted:
         return quotes
-    _rejoin_wrapped(lines, end)
+    above = max(0, lines.previous_filled(lines.quoted.index(True)))  # the attribution's line
+    if lines.says_something(above) and not announces_answers(lines, lines.own(0, above)):
+        _rejoin_wrapped(lines, end)
     start = last = -1
     for at in range(end):
         if lines.quoted[at]:
@@ -63,19 +65,23 @@ def mark_attributions(lines: Lines, quotes: list[Quote], context: Context) -> li
     if context.is_forward:
         return quotes
     # In a first mail, "The courier wrote:" is the customer citing someone.
-    may_be_bare = context.is_reply or not context.has_subject
+    may_be_bare = not context.is_first_mail
     marked, attributed = [], False
     for quote in quotes:
         first = attribution_start(lines, quote.start, may_be_bare)
         if first is not None:
             lines.mark(first, quote.start, Noise.REPLY_HEADER)
-        attributed |= first is not None or _introduces_itself(lines, quote)
+        above = lines.previous_filled(quote.start)
+        attributed |= (above >= 0 and bool(lines.noise[above])) or _introduces_itself(lines, quote)
         marked.append(replace(quote, attributed=attributed))
     return marked
 
 
 def mark_quotes(lines: Lines, quotes: list[Quote], end: int, context: Context) -> None:
     if context.is_forward or not quotes or not (own := lines.own(0, end)):
+        return
+    is_dialogue = len(quotes) > 1 and own[-1] > quotes[0].start
+    if not is_dialogue and announces_answers(lines, own):  # so they were typed into the quote
         return
     if not context.is_reply and own[-1] < quotes[-1].start and points_below(lines, own):
         return
@@ -85,8 +91,7 @@ def mark_quotes(lines: Lines, quotes: list[Quote], end: int, context: Context) -
         and not quotes[0].attributed
     ):
         return
-    answer = lines.text_of(lines.own(quotes[0].end, end))
-    is_dialogue = len(quotes) > 1 or len(answer) < _SHORT_ANSWER
+    is_dialogue |= len(lines.text_of(lines.own(quotes[0].end, end))) < _SHORT_ANSWER
     for quote in quotes:
         if not _is_cited(lines, quote, context):
             is_answered = quote.end <= own[-1]
@@ -124,9 +129,11 @@ def _is_cited(lines: Lines, quote: Quote, context: Context) -> bool:
     is_comparison = all(
         _COMPARISON.match(line) for line in lines.bare[quote.start : quote.end] if line
     )
-    is_short = quote.end - quote.start <= 10
-    in_the_middle = above >= 0 and lines.next_filled(quote.end) < len(lines)
-    return is_comparison or (is_short and in_the_middle and not context.is_reply)
+    if is_comparison or above < 0 or quote.end - quote.start > 10:
+        return is_comparison
+    in_the_middle = lines.next_filled(quote.end) < len(lines)
+    is_run_in = above == quote.start - 1 or not context.is_reply
+    return context.is_first_mail or (in_the_middle and is_run_in)
 
 
 def _question_start(lines: Lines, quote: Quote) -> int:

@@ -15,6 +15,7 @@ _DATE = re.compile(r"\d{1,4}([./-])\d\d?\1\d{2,4}(?![\d./-])")
 _ONLINE = re.compile(r"[\w.+-]@[\w-]++\.\w|https?://|www\.")
 _ONLINE_WORD = re.compile(r"(?<!\S)\S*(?:@|://|www\.)\S*")
 _POSTCODE = re.compile(r"(?<!\d)\d{5}(?!\d)|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|^\d{4} ?[A-Z]")
+_GOODS = re.compile(r"\b[A-Z]{2,6}-\d\d|[$€£] ?\d|\d ?(?:€|EUR|USD|pcs|pieces|units|Stück)")
 _WORD = re.compile(r"[^\W\d_][^\W_]*+(?:['’][^\W_]++)?")
 _LINKING_WORDS = frozenset(
     ("of", "and", "for", "the", "at", "de", "la", "du", "des", "van", "von", "der", "und", "für")
@@ -27,7 +28,8 @@ class Shape(Enum):
     SIGN_OFF = auto()
     NAME = auto()  # a few capitalised words
     ROLE = auto()  # a job title or a company
-    CONTACT = auto()  # a phone number or a postal address
+    PHONE = auto()
+    POSTAL = auto()
     ONLINE = auto()  # a mail address or a link
     REFERENCE = auto()  # an order number or the like, which the agent needs
     FRAGMENT = auto()  # short, and none of these
@@ -63,10 +65,10 @@ def shape_of(line: str) -> Shape:
     has_digit = any(map(str.isdigit, plain))
     if len(small) > 2 or _is_sentence(plain, words, small):
         return Shape.PROSE
-    if has_digit and markers.REFERENCE.search(lowered):
+    if has_digit and (markers.REFERENCE.search(lowered) or _GOODS.search(plain)):
         return Shape.REFERENCE
-    if has_digit and _is_contact(plain, lowered):
-        return Shape.CONTACT
+    if has_digit and (contact := _contact_shape(plain, lowered)):
+        return contact
     if online:
         return Shape.ONLINE
     if markers.ROLE.search(lowered) and len(small) < len(words):
@@ -82,11 +84,12 @@ def _is_sentence(plain: str, words: list[str], small: list[str]) -> bool:
     return markers.SPOKEN.search(" ".join(spoken)) is not None
 
 
-def _is_contact(plain: str, lowered: str) -> bool:
+def _contact_shape(plain: str, lowered: str) -> Shape | None:
     if _PHONE.search(_DATE.sub("", plain)):
-        return True
+        return Shape.PHONE
     if markers.STREET.search(lowered):
-        return True
+        return Shape.POSTAL
     if markers.CONTACT_LABEL.match(lowered):
-        return sum(map(str.isdigit, plain)) >= 7
-    return bool(_POSTCODE.search(plain)) and not plain.isdigit() and ":" not in plain
+        return Shape.PHONE if sum(map(str.isdigit, plain)) >= 7 else None
+    is_place = _POSTCODE.search(plain) and not plain.isdigit() and ":" not in plain
+    return Shape.POSTAL if is_place else None

@@ -14,7 +14,10 @@ from pipeline.cleaning.shapes import Shape, is_personal, is_postscript, shape_of
 _MAX_LINES = 20
 _NAME_PART = re.compile(r"[^\W\d_]{2,}")
 _FILE_NAME = re.compile(r"(?:- |<<|\[cid:|\[image: )[^<>]+\.\w{2,4}(?:@[\w.]+)?(?:>>|\])?")
-_EVIDENCE = (Shape.CONTACT, Shape.ONLINE, Shape.ROLE)
+_CONTACT = (Shape.PHONE, Shape.POSTAL)
+_EVIDENCE = (*_CONTACT, Shape.ONLINE, Shape.ROLE)
+
+_Block = list[tuple[int, Shape]]
 
 
 def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
@@ -22,11 +25,22 @@ def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
     names = f"{writer.name} {writer.email.partition('@')[0]}".lower() if writer else ""
     for passage in _last_passages(lines, own):
         passage = _without_afterthoughts(lines, passage)
-        signature = _delimited(lines, passage) or _undelimited(lines, passage, own[0], names)
-        if signature and not _is_asked_for(lines, own, signature):
-            for at in signature:
-                if shape_of(lines.bare[at]) is not Shape.REFERENCE:
+        found = _delimited(lines, passage) or _undelimited(lines, passage, own[0], names)
+        signature = _trimmed(lines, [(at, shape_of(lines.bare[at])) for at in found])
+        if signature and not _is_needed(lines, own, signature):
+            for at, shape in signature:
+                if shape is not Shape.REFERENCE:
                     lines.mark(at, lines.next_filled(at + 1), Noise.SIGNATURE)
+
+
+def _trimmed(lines: Lines, block: _Block) -> _Block:
+    """After the last contact line, an empty line or a sentence is the writer going on."""
+    last = max((i for i, (_, shape) in enumerate(block) if shape in _EVIDENCE), default=len(block))
+    for position in range(last + 1, len(block)):
+        at, shape = block[position]
+        if shape is Shape.PROSE or (not lines.bare[at - 1] and shape is not Shape.RULE):
+            return block[:position]
+    return block
 
 
 def _last_passages(lines: Lines, own: list[int]) -> Iterator[list[int]]:
@@ -64,6 +78,8 @@ def _delimited(lines: Lines, passage: list[int]) -> list[int]:
     shapes = [shape_of(lines.bare[at]) for at in below]
     if shapes and shapes[0] in (Shape.PROSE, Shape.FRAGMENT) and not _has_evidence(shapes):
         return []
+    if not exact and (Shape.REFERENCE in shapes or shapes.count(Shape.FRAGMENT) > 2):
+        return []
     signature = [start]
     for at, shape in zip(below, shapes, strict=True):
         if shape is Shape.PROSE and (not exact or is_personal(lines.bare[at])):
@@ -79,7 +95,7 @@ def _has_evidence(shapes: list[Shape]) -> bool:
 
 def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) -> list[int]:
     """From the topmost line that can open a signature, among the last lines that say nothing."""
-    block: list[tuple[int, Shape]] = []
+    block: _Block = []
     is_signed_off = False
     for at in reversed(passage[-_MAX_LINES:]):
         shape = shape_of(lines.bare[at])
@@ -90,7 +106,8 @@ def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) 
     numbers, shapes = [at for at, _ in block], [shape for _, shape in block]
     for position, (at, shape) in enumerate(block):
         rest = shapes[position:]
-        is_reachable = Shape.CONTACT in rest or Shape.ONLINE in rest
+        contacts = sum(later in _CONTACT for later in rest)
+        is_reachable = contacts or Shape.ONLINE in rest
         if not is_reachable or lines.bare[lines.previous_filled(at)].endswith((":", "：")):
             break
         if shape not in (Shape.NAME, Shape.ROLE) or rest.count(Shape.FRAGMENT) > 3:
@@ -102,7 +119,7 @@ def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) 
             _is_named_in(lines.bare[at], writer)
             or (is_signed_off and position == below_a_rule)
             or (stands_apart and _is_named_in(lines.bare[at], details))
-            or (stands_apart and Shape.ROLE in rest and rest.count(Shape.CONTACT) > 1)
+            or (stands_apart and Shape.ROLE in rest and contacts > 1)
         ):
             return numbers[position - below_a_rule :]
     return []
@@ -115,6 +132,10 @@ def _is_named_in(line: str, identity: str) -> bool:
     return any(part in words or (len(part) > 3 and part in identity) for part in parts)
 
 
-def _is_asked_for(lines: Lines, own: list[int], signature: list[int]) -> bool:
-    said = lines.text_of([at for at in own if at < signature[0]][-30:])[-3000:]
+def _is_needed(lines: Lines, own: list[int], signature: _Block) -> bool:
+    """A postal address with no company or title is a home, and usually there for a parcel."""
+    shapes = [shape for _, shape in signature]
+    if Shape.POSTAL in shapes and Shape.ROLE not in shapes:
+        return True
+    said = lines.text_of([at for at in own if at < signature[0][0]][-30:])[-3000:]
     return markers.CONTACT_MATTERS.search(said.lower()) is not None

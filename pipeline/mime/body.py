@@ -2,8 +2,9 @@
 
 import mimetypes
 from dataclasses import dataclass, field
+from itertools import accumulate
 
-from pipeline.cleaning.whitespace import one_line
+from pipeline.cleaning.whitespace import normalise, one_line
 from pipeline.mime.containers import is_tnef
 from pipeline.mime.headers import decode_words
 from pipeline.mime.part import Attachment, Part
@@ -25,6 +26,13 @@ class Body:
     @property
     def text(self) -> str:
         return "\n\n".join(text for text in self.texts if text.strip())
+
+    @property
+    def later_parts(self) -> tuple[int, ...]:
+        """Where each piece of the text but the first begins, in lines from its end."""
+        pieces = [text for text in self.texts if text.strip()][1:]
+        heights = (normalise(text).count("\n") + 2 for text in reversed(pieces))
+        return tuple(accumulate(heights))[::-1]
 
     def add_all_but_text(self, other: "Body") -> None:
         self.attachments += other.attachments

@@ -97,13 +97,12 @@ def _from_tnef(data: bytes, depth_left: int) -> Entity:
     message = tnef.read_tnef(data)
     if not depth_left or len(message.files) > MAX_PARTS:
         raise TooComplexError
+    versions = [text_entity(message.text)]  # all of them, as each may hold a secret
+    if message.compressed_rtf:
+        versions.append(_from_rtf(message.compressed_rtf, is_compressed=True))
     if message.html:
-        body = text_entity(message.html, subtype="html")
-    elif message.compressed_rtf and not message.text.strip():
-        body = _from_rtf(message.compressed_rtf, is_compressed=True)
-    else:
-        body = text_entity(message.text)
-    entities = [body]
+        versions.append(text_entity(message.html, subtype="html"))
+    entities = [multipart(versions, "alternative")]
     for name, content in message.files:
         if content.startswith(tnef.SIGNATURE):
             entities.append(_attached_mail(name, _from_tnef(content, depth_left - 1)))

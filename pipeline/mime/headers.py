@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote_to_bytes
 from accounts.addresses import Address, parse_addresses
 from pipeline.mime.charsets import decode_text
 
-_WORD = r"=\?([^?\s]{1,60})\?([bq])\?([^?]*+)\?="
+_WORD = r"=\?([^?\s]{1,60})\?([bq])\?([^?]*+(?:\?(?!=)[^?]*+){0,3})\?="
 _ENCODED_WORD = re.compile(_WORD, re.IGNORECASE)
 _ENCODED_RUN = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+", re.IGNORECASE)
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]+")

@@ -1,17 +1,12 @@
 """Turn HTML into the text that its reader sees. Quoted mail gets `>` marks, as in plain text."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pipeline.mime.part import TooComplexError
+from pipeline.mime.html_limits import refuse_extremes
 from pipeline.mime.visibility import DEFAULT_LOOK, Look, Styles
-
-MAX_NESTING = 3000  # the HTML5 algorithm is quadratic in it
-MAX_ATTRIBUTES = 500  # and in these, on one tag
-MAX_TAGS = 150_000
 
 _UNSEEN = frozenset(("head", "title", "style", "script", "template", "xml", "svg", "iframe"))
 _PARAGRAPHS = frozenset(("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "ul", "ol"))
@@ -19,23 +14,15 @@ _LINES = _PARAGRAPHS | {
     *("div", "li", "tr", "table", "dl", "dt", "dd", "hr", "address", "section", "article"),
     *("header", "footer", "center", "form", "fieldset", "caption", "figure", "option", "summary"),
 }
-_CLOSED_BY_THE_NEXT = frozenset(
-    ("br", "hr", "img", "meta", "link", "input", "col", "wbr", "area", "p", "li", "td", "tr", "th")
-)
-_TAG = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|textarea|title|xmp)\b.*?(?:</\1|\Z)"
-    r"""|<(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+)""",
-    re.IGNORECASE | re.DOTALL,
-)
-_VALUE = re.compile(r"""=\s*+(?:"[^"]*+"?|'[^']*+'?)""")
 _STRUCK = ("s", "strike", "del")
+_REST_OF_WORD = re.compile(r"[A-Za-z0-9_-]*")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _MAX_QUOTE_MARKS = 10
 
 
 def render_html(html: str) -> tuple[str, bool]:
     """The visible text, and whether there is hidden text as well."""
-    _refuse_extremes(html)
+    refuse_extremes(html)
     tree = LexborHTMLParser(html.encode(errors="replace"))
     page = _Page(Styles(sheet.text() for sheet in tree.tags("style")))
     # A stack instead of recursion. An entry with a state closes its element.
@@ -50,26 +37,6 @@ def render_html(html: str) -> tuple[str, bool]:
             pending.append((node, outer))
             pending += [(child, None) for child in reversed(list(node.iter(include_text=True)))]
     return page.finish(), page.hides_text
-
-
-def _refuse_extremes(html: str) -> None:
-    if len(html) <= 3 * MAX_NESTING:
-        return
-    if html.count("<") > MAX_TAGS:
-        raise TooComplexError
-    unclosed: Counter[str] = Counter()
-    depth = 0
-    for _, closing, name, attributes in _TAG.findall(html):
-        name = name.lower()
-        if name and name not in _CLOSED_BY_THE_NEXT and (not closing or unclosed[name]):
-            step = -1 if closing else 1
-            unclosed[name] += step
-            depth += step
-        count = len(attributes) // 2
-        if count > MAX_ATTRIBUTES:
-            count = len(_VALUE.sub(" ", attributes).replace("/", " ").split())
-        if depth > MAX_NESTING or count > MAX_ATTRIBUTES:
-            raise TooComplexError
 
 
 @dataclass(slots=True)
@@ -91,6 +58,7 @@ class _Page:
         self._state = _State()
         self._lines: list[str] = []
         self._line: list[str] = []
+        self._targets: list[str] = []  # wait for the end of a word, which may be a secret
         self._bullet = ""  # waits for the item's first text
 
     def open(self, node: LexborNode) -> _State | None:
@@ -159,6 +127,9 @@ class _Page:
         if not self._state.look.is_legible:
             self.hides_text = self.hides_text or any(map(str.isalnum, text))
             return
+        if self._targets and (word := _REST_OF_WORD.match(text)) and word.end() < len(text):
+            self._line += [word[0], *self._targets]
+            text, self._targets = text[word.end() :], []
         if self._state.preformatted:
             *whole_lines, text = text.split("\n")
             for line in whole_lines:
@@ -181,9 +152,10 @@ class _Page:
         scheme, _, rest = target.strip().partition(":")
         shown = "".join(self._line[self._state.start : self._state.start + 50])
         if scheme.lower() in ("http", "https", "ftp", "mailto") and rest.strip("/") not in shown:
-            self.write(f" <{target.strip()}>")
+            self._targets += [f" <{target.strip()}>"]
 
     def _end_line(self, even_if_empty: bool = False) -> None:
+        self._line, self._targets = self._line + self._targets, []
         if self._line or even_if_empty:
             marks = "> " * min(self._state.quotes, _MAX_QUOTE_MARKS)
             self._lines.append(marks + self._bullet + "".join(self._line).replace("\xa0", " "))

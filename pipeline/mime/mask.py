@@ -25,8 +25,8 @@ from pipeline.mime.headers import (
 )
 from pipeline.mime.html import render_html
 from pipeline.mime.part import MAX_DEPTH, Part, TooComplexError, parse_header, with_crlf
-from pipeline.mime.text import is_readable_text
-from pipeline.mime.write import Entity, encode_body
+from pipeline.mime.text import is_readable_text, text_of
+from pipeline.mime.write import Entity, encode_body, text_entity
 
 _ADDRESS_FIELDS = ("from", "to", "cc", "bcc", "sender", "reply-to", "x-original-from")
 _PARAMETER_FIELDS = ("content-type", "content-disposition")
@@ -124,6 +124,9 @@ def _masked_content(part: Part, secrets: Secrets, depth: int) -> Entity | None:
     is_text = part.content_type.startswith(("text/", "message/")) and not is_file
     if not is_text and not is_readable_text(part):
         return None
+    if part.content_type in ("text/enriched", "text/richtext"):  # its tags may split a secret
+        plain = text_of(part)[0]
+        return text_entity(secrets.mask(plain)) if secrets.found_in(plain) else None
     text = part.text()
     is_html = part.content_type == "text/html" or is_html_document(text)
     masked = _mask_html(text, secrets) if is_html else secrets.mask(text)

@@ -11,8 +11,11 @@ from pipeline.mime.part import Part
 # The relay adds this to mail from a peer whose Authentication-Results must not be believed.
 UNTRUSTED_PEER = "X-Preclean-Untrusted-Peer"
 
-_FAILED_RECIPIENT = re.compile(r"^(?:final|original)-recipient:[^;\n]*;(.+)", re.I | re.M)
-ADDRESS_IN_TEXT = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+_RECIPIENT = re.compile(r"^(?:final|original)-recipient:(?:[^;\n]*;)?(.+)", re.I | re.M)
+_HAS_FAILED = re.compile(r"^action:\s*failed", re.I | re.M)
+ADDRESS_IN_TEXT = re.compile(
+    r"(?<![\w.+-])\w[\w.+'=&-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}", re.ASCII
+)
 _PLAIN_AUTHOR = re.compile(
     r'(?:"[^"\\]*+"|[^<>@"]*+)\s*+<([^<>]++)>|([^\s<>()]++)(?: \([^()@]*\))?'
 )
@@ -35,7 +38,7 @@ def find_customer(
     A contact form or a group address sends as us and names the customer in a header."""
     candidates = [*addresses_in(root, "reply-to", charset), *([author] if author else [])]
     if author and is_own(author, own_domains):
-        for name in ("x-original-from", "x-original-sender"):
+        for name in ("x-original-from", "x-original-sender", "x-mailfrom"):
             candidates += addresses_in(root, name, charset)
     outsiders = [address for address in candidates if not is_own(address, own_domains)]
     customer = next(iter(outsiders or candidates), None)
@@ -60,7 +63,9 @@ def find_failed_recipient(root: Part, text: str) -> Address | None:
     named = root.headers("x-failed-recipients")
     for part in root.walk():
         if part.content_type.endswith("delivery-status"):
-            named[:0] = _FAILED_RECIPIENT.findall(part.text())[:10]
+            reports = re.split(r"\n\r?\n", part.text()[:20_000])
+            reports.sort(key=lambda report: not _HAS_FAILED.search(report))
+            named[:0] = [value for report in reports for value in _RECIPIENT.findall(report)][:10]
     found = [address for value in named for address in parse_addresses(value)]
     if found:
         return found[0]

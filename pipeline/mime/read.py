@@ -13,7 +13,7 @@ from pipeline.mime.charsets import codec_for
 from pipeline.mime.containers import parse_and_open
 from pipeline.mime.headers import decode_words
 from pipeline.mime.part import Attachment, Part, TooComplexError, parse_header, with_crlf
-from pipeline.mime.passed_on import find_passed_on
+from pipeline.mime.passed_on import find_in_form, find_passed_on
 from pipeline.reasons import Reason
 from pipeline.seal import Seal
 
@@ -72,8 +72,12 @@ def _inquiry(root: Part, body: Body, trust: Trust, obstacle: Reason | None) -> I
     subject, text = decode_words(root.header("subject", charset)), body.text
     customer = people.find_customer(root, author, trust.own_domains, charset)
     is_from_us = author is not None and people.is_own(author, trust.own_domains)
-    if customer and people.is_own(customer, trust.own_domains) and not subjects.is_reply(subject):
-        customer, text = find_passed_on(body, trust.own_domains) or (customer, text)
+    is_answer = bool(root.header("in-reply-to")) and subjects.is_reply(subject)
+    found = None
+    if customer and people.is_own(customer, trust.own_domains) and not is_answer:
+        customer, text = (found := find_passed_on(body, trust.own_domains)) or (customer, text)
+    elif customer and automation.is_no_reply(customer.email) and not is_answer:
+        customer = find_in_form(text, trust.own_domains) or customer
     seal = root.header("x-preclean-seal")
     inquiry = Inquiry(
         text=text,
@@ -84,7 +88,9 @@ def _inquiry(root: Part, body: Body, trust: Trust, obstacle: Reason | None) -> I
         obstacle=obstacle,
         hides_text=body.hides_text,
         author=author,
-        is_passed_on=is_from_us and customer != author,
+        is_found_in_text=found is not None,
+        later_parts=body.later_parts,
+        is_from_us=is_from_us,
         headers={
             field.name: field.value().lower()
             for field in reversed(root.fields)

@@ -68,9 +68,9 @@ class Styles:
             is_one_dot = size[1] == "1" and size[2] in ("px", "pt")
             is_tiny = size[1] != "" and (not size[1].strip("0.") or is_one_dot)
         colour = _value(_COLOUR, style, attributes.get("color")) or outer.colour
-        background = _value(_BACKGROUND, style, attributes.get("bgcolor")) or outer.background
-        if self._has_backgrounds or "background" in attributes:
-            background = "unknown"
+        may_have_one = self._has_backgrounds or "background" in attributes
+        inherited = "unknown" if may_have_one else outer.background
+        background = _value(_BACKGROUND, style, attributes.get("bgcolor")) or inherited
         return Look(
             is_tiny, colour, outer.background if background == "transparent" else background
         )
@@ -81,8 +81,8 @@ def _removes(style: str) -> bool:
 
 
 def _value(pattern: re.Pattern[str], style: str, attribute: str | None) -> str:
-    found = pattern.search(style)
-    value = found[1] if found else (attribute or "").lower()
+    found = pattern.findall(style)
+    value: str = found[-1] if found else (attribute or "").lower()
     if value in ("inherit", "initial", "unset", "none"):
         return ""
     return "white" if value in _WHITE else value

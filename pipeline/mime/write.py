@@ -58,7 +58,7 @@ def attached_entity(attachment: Attachment) -> Entity:
     return Entity(list(fields.values()), encoded.body)
 
 
-def multipart(entities: Sequence[Entity]) -> Entity:
+def multipart(entities: Sequence[Entity], subtype: str = "mixed") -> Entity:
     if len(entities) == 1:
         return entities[0]
     parts = [entity.as_bytes() for entity in entities]
@@ -68,7 +68,7 @@ def multipart(entities: Sequence[Entity]) -> Entity:
     boundary = f"=_preclean_{digest.hexdigest()[:32]}"
     delimiter = f"\r\n--{boundary}".encode()
     pieces = [piece for part in parts for piece in (delimiter, b"\r\n", part)]
-    content_type = "multipart/mixed" + encode_parameter("boundary", boundary)
+    content_type = f"multipart/{subtype}" + encode_parameter("boundary", boundary)
     body = b"".join([*pieces, delimiter, b"--\r\n"])
     return Entity([make_field("Content-Type", content_type)], body)
 

@@ -22,6 +22,7 @@ CASES = {
     "10,000 quote levels in one line": (10_000, lambda n: TEXT + b"> " * n + b"x"),
     "10,000 quotes, each answered": (10_000, lambda n: TEXT + b"> q?\r\na\r\n" * n),
     "10,000 quote levels in HTML": (10_000, lambda n: HTML + b"<blockquote>x" * n),
+    "100,000 rules above a footer": (100_000, lambda n: TEXT + b"--\r\n" * n + b"to unsubscribe"),
     "A subject of 100,000 asterisks": (100_000, lambda n: b"Subject: " + b"*" * n + b"\r\n\r\nHi"),
     "A 35 MB file": (35_000_000, lambda n: FILE + base64.encodebytes(bytes(n))),
 }

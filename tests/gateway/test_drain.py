@@ -300,9 +300,10 @@ async def test_a_loop_is_capped_for_its_sender_and_nothing_is_dropped(imap, clie
     def written(hour, sender="bot@example.com"):
         return mail(From=sender, Date=f"Tue, 10 Mar 2026 {hour}:00:00 +0000")
 
-    await client.post(*[written(10)] * 4, written(10, "ann@example.com"), written(12))
+    form = [mail(f"I am {name}", From="form@example.net") for name in ("Al", "Bo", "Cy")]
+    await client.post(*[written(10)] * 4, written(10, "ann@example.com"), written(12), *form)
     async with serving(imap=imap, limits={"mails_per_sender_hour": 2}):
-        await client.wait_for("Processed", 6)
-    assert len(await client.fetch(AGENT)) == 4
+        await client.wait_for("Processed", 9)
+    assert len(await client.fetch(AGENT)) == 7
     capped = [queued["X-Preclean-Route"] for queued in await client.messages("Automated")]
     assert capped == ["automated; reasons=MAIL_LOOP"] * 2

@@ -117,7 +117,7 @@ def test_a_file_cut_off_inside_a_quote_spoils_only_its_last_row(preclean, home):
 @pytest.mark.parametrize("block", [7, 100, 1 << 20])
 def test_an_mbox_is_split_only_at_its_separators(home, monkeypatch, block):
     monkeypatch.setattr(mbox, "_BLOCK", block)
-    text = b"Subject: %d\n\nHi\n\nFrom Monday 10:00 on\nit rattled.\n"
+    text = b"Subject: %d\n\nHi\n\nFrom Monday at 10:00 on\nError: E17\n"
     separator = b"From ann@example.com Tue Mar 10 08:00:00 2026\n"
     (home / "box").write_bytes(b"\n".join(separator + text % n for n in range(30)))
     mails = [raw.removeprefix(separator) for raw in mbox.mails_in(home / "box")]
@@ -129,3 +129,8 @@ def test_a_json_list_is_read_under_either_name(preclean, home, name):
     (home / name).write_text(json.dumps([{"text": "Für"}, {"text": "Warranty?"}], indent=2))
     preclean("replay", name, "-o", "out.jsonl")
     assert [row["cleaned"] for row in lines_of(home / "out.jsonl")] == ["Für", "Warranty?"]
+
+
+def test_a_column_of_addresses_is_not_taken_for_the_mails(preclean, home):
+    (home / "in.csv").write_text("Email,Description\nann@example.com,It broke.\n")
+    assert "holds an address" in preclean("replay", "in.csv", "-o", "out.csv", status=1).stderr

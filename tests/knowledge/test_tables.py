@@ -108,6 +108,13 @@ def test_a_doubtful_file_is_refused_with_its_cause(home, name, content, cause):
         read(home / name)
 
 
+def test_a_workbook_that_unpacks_too_far_is_refused(home, monkeypatch):
+    save_workbook(home / "t.xlsx", [["key", "value"]])
+    monkeypatch.setattr("knowledge.tables.workbook.MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read(home / "t.xlsx")
+
+
 def test_text_stays_text_in_a_workbook(home):
     values = {"a": "=1+1", "b": "#N/A", "c": "007", "d": "bell\x07"}
     write_table(home / "t.xlsx", ["key", "value"], values.items())

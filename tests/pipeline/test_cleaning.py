@@ -7,9 +7,9 @@ from pipeline.cleaning import Context, clean
 from pipeline.cleaning.whitespace import normalise
 
 ANN = Address("Ann Lee", "ann@example.com")
-FIRST = Context(has_subject=True, writer=ANN)
-REPLY = Context(is_reply=True, has_subject=True, writer=ANN)
-FORWARD = Context(is_forward=True, has_subject=True, writer=ANN)
+FIRST = Context(is_first_mail=True, writer=ANN)
+REPLY = Context(is_reply=True, writer=ANN)
+FORWARD = Context(is_forward=True, writer=ANN)
 OWN, SHOP = "The lid is still loose.", "Shop <shop@aurora.example>"
 OUTLOOK = f"From: {SHOP}\nSent: Monday, March 9, 2026 3:10 PM\nTo: Ann\nSubject: Lid\n\nOld words."
 
@@ -174,11 +174,47 @@ def test_text_below_a_quote_stays():
         ("Hi.\nSent from Leeds on Monday", FIRST),
         ("Hi.\n\nI got this email in error. It is confidential; I am not the addressee.", FIRST),
         ("Hi.\n\nTo unsubscribe I need my password.", FIRST),
+        ("It broke.\n\nTo unsubscribe from the care plan, what is needed?", FIRST),
+        ("Roto.\n\nLlegó por error a otro destinatario. Eliminen y notifiquen eso.", FIRST),
+        ("Bad.\n\nAn unauthorized charge, in error. Treat this email as confidential.", FIRST),
+        ("Hallo.\nVon meinem iPhone werden keine Daten gesendet.", FIRST),
+        ("山田です。\niPhoneから送信した写真が表示されません。", FIRST),
+        ("Post a new shade.\n\nThanks,\nAnn Lee\n14 Elm Road\nLeeds LS1 4AB", FIRST),
+        ("Quote these\n--\nDesk Lamp\nhttps://x.example/1\n20 pieces", FIRST),
+        ("I need parts.\n\n> two shades\n> one cable", FIRST),
+        (f"You promised free shipping.\n\n{OUTLOOK}", FIRST),
+        (f"Thanks for asking.\n\n{OUTLOOK}\n[Ann] It shows 4.2.1", REPLY),
+        (f"Hello Tom,\n\n{OUTLOOK}\n\nThe serial is 4471.", REPLY),
+        ("Book it.\nDate: 12 March\nFrom: 09:00\nTo: 12:00\nSubject: boiler\nRing twice.", REPLY),
     ],
-    ids=range(24),
+    ids=range(36),
 )
 def test_what_only_looks_like_noise_stays(text, context):
     assert cleaned(text, context) == text.replace("-- \n", "--\n")
+
+
+@pytest.mark.parametrize("more", ["The shade is cracked.", "URGENT - CANCEL IT", "希望尽快退款"])
+@pytest.mark.parametrize("opening", ["-- ", "Regards"])
+def test_what_follows_a_signature_stays(opening, more):
+    assert cleaned(f"{OWN}\n{opening}\nAnn Lee\nTel 0113 496 0123\n\n{more}").endswith(more)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hi Tom,\n\n-----Original Message-----\n> Which firmware?\n\nIt is 4.2.1\n\n> Bye",
+        f"My answers are below.\n\n{ATTRIBUTIONS[0]}\n> Which firmware? It is 4.2.1",
+        f"Hi,\n\n{ATTRIBUTIONS[0]}\n" + f"> {'long ' * 14}\nit is 4.2.1\n" * 2 + "> Bye",
+    ],
+    ids=["below a title", "typed into the quote", "in lower case"],
+)
+def test_answers_in_other_places_stay(text):
+    assert "is 4.2.1" in cleaned(text)
+
+
+def test_pgp_armour_goes():
+    armour = "-----BEGIN PGP SIGNATURE-----\n\niQEz\n-----END PGP SIGNATURE-----"
+    assert cleaned(f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{OWN}\n{armour}") == OWN
 
 
 def test_whitespace_and_control_characters():

@@ -63,6 +63,7 @@ def test_outlooks_iso_2022_jp(decide):
         (b"=?x-unknown?Q?Gr=C3=B6=C3=9Fe?=", "Größe"),
         ("Größe".encode(), "Größe"),
         ("Где мой заказ".encode("cp1251"), "Где мой заказ"),
+        (b"=?utf-8?Q?M=C3=B6glich??=", "Möglich?"),
         (b"Badly\r\nfolded", "Badly folded"),
         (b"=?utf-8?Q?a=0D=0ABcc:_b?=", "a Bcc: b"),
     ],
@@ -218,10 +219,11 @@ def test_a_named_body_is_masked(queued):
         multipart(*[b"x"] * 2001),
         b"X: y\r\n" * 100_000 + mail(),
         HEAD + HTML + b"<blockquote>x" * 10_000,
+        HEAD + HTML + b"<p>" + b"".join(b"<b id=%d>" % n for n in range(600)) + b"<p>x" * 600,
         HEAD + HTML + b"<div><!--</div>-->" * 4000,
         HEAD + HTML + b"<p " + b" ".join(b"a%d" % n for n in range(5000)) + b">",
     ],
-    ids=["parts", "header", "nesting", "disguised nesting", "attributes"],
+    ids=["parts", "header", "nesting", "reopening", "disguised nesting", "attributes"],
 )
 def test_past_a_limit_a_mail_is_escalated(decide, raw):
     assert (decide(raw).route, decide(raw).reasons) == ("escalation", ("TOO_COMPLEX",))
@@ -244,3 +246,28 @@ def test_a_secret_in_a_broken_header_is_masked(queued, header):
     assert b"plum" not in queued(
         b"Subject: Re: x\r\n" + header % ANNS_SECRET.encode() + b"\r\n\r\nHi"
     )
+
+
+def test_history_ends_with_its_part(decide):
+    history = b"\r\n\r\nFrom: a@b.example\r\nSent: 9:00\r\nSubject: x\r\n\r\nSend a photo."
+    parts = TEXT + b"Here." + history, PDF, TEXT + b"I want\r\na refund."
+    raw = multipart(*parts, head=b"Subject: Re: x\r\n")
+    assert decide(raw).cleaned.text.split() == ["Here.", "I", "want", "a", "refund."]
+
+
+def test_a_gateways_footer_does_not_garble_utf8(decide):
+    raw = HEAD + b"\r\n" + "Grüße aus Köln".encode() + "\nGeprüft".encode("cp1252")
+    assert decide(raw).cleaned.text == "Grüße aus Köln\nGeprüft"
+
+
+@pytest.mark.parametrize("subject", [b"Key", b"Re: key"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        HTML + b'<a href="https://x.example">plum-7741</a>-kite is it',
+        b"Content-Type: text/enriched\r\n\r\n<bold>plum-7741</bold>-kite",
+    ],
+    ids=["link", "enriched"],
+)
+def test_markup_does_not_hide_a_secret(queued, subject, body):
+    assert b"plum" not in queued(b"Subject: " + subject + b"\r\n" + body)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.shop import mail, message, parsed
+from tests.support.shop import QUOTE, mail, message, parsed
 
 NO_REPLY = "no-reply@carrier.example"
 THREADED = {"In_Reply_To": "<1@aurora.example>"}
@@ -153,3 +153,53 @@ def test_our_own_dmarc_pass_proves_nothing_about_the_customer(decide, headers):
     text = "Email: ann@example.com\n\nWhat is my account key?"
     outcome = decide(mail(text, From="web@aurora.example", Authentication_Results=proof, **headers))
     assert (outcome.customer, outcome.answers) == ("ann@example.com", {})
+
+
+@pytest.mark.parametrize(
+    ("text", "headers"),
+    [
+        ("Firmware 4.2.1 drops off.", {"From": "postmaster@example.com"}),
+        ("Not delivered.", {"From": '"Al (System Administrator)" <al@example.com>'}),
+        ("Delivery failed.", {"From": "al@bounce.example", "Subject": "Undelivered parcel"}),
+        ("Come on the 20th.", {"Subject": "Out of office: please hold my delivery"}),
+        ("Come on the 20th.", {"Subject": "I am out of the office, hold it", **THREADED}),
+        ("No use.", {"Subject": "EXTERNAL EMAIL: Re: Automatic reply: x", **THREADED}),
+        ("Hi", {"From": "form@example.net", "Reply_To": "al@example.com", "Return_Path": "<>"}),
+        (
+            f"Still broken.\n\nFrom: a@aurora.example\n{REST} Thank you for contacting us.",
+            {"Subject": "RE: x", "Precedence": "bulk", **THREADED},
+        ),
+    ],
+    ids=range(8),
+)
+def test_a_person_who_sounds_like_a_machine_still_reaches_a_person(decide, text, headers):
+    assert decide(mail(text, **headers)).route != "automated"
+
+
+@pytest.mark.parametrize(
+    ("text", "route"), [("Ei toimi vieläkään", "escalation"), ("Kan I hjælpe?", "agent")]
+)
+def test_vs_is_a_finnish_reply_and_a_danish_forward(decide, text, route):
+    assert decide(mail(text, Subject="VS: Lampe")).route == route
+
+
+@pytest.mark.parametrize(
+    ("text", "headers", "customer"),
+    [
+        (f"From: sean.o'brien@example.com\n{REST}", COLLEAGUE, "sean.o'brien@example.com"),
+        (f"Email: sam@example.org\n\nFrom: leo@example.com\n{REST}", COLLEAGUE, "leo@example.com"),
+        ("From: a@example.net\nReply-To: leo@example.com", COLLEAGUE, "leo@example.com"),
+        ("邮箱：leo@example.com请回复", {"From": "web@aurora.example"}, "leo@example.com"),
+        ("Name: Leo\nEmail: leo@example.com", {"From": NO_REPLY}, "leo@example.com"),
+        ("Our news.\nEmail: press@example.net", {"From": NO_REPLY}, NO_REPLY),
+    ],
+    ids=range(6),
+)
+def test_the_right_one_of_several_addresses(decide, text, headers, customer):
+    assert decide(mail(text, **headers)).customer == customer
+
+
+def test_a_group_passes_replies_and_auto_replies_on_as_they_are(decide):
+    group = {"From": "list@aurora.example", "X_Original_From": "al@example.com", "List_Id": "<l>"}
+    assert decide(mail(f"Still off.{QUOTE}", Subject="Re: x", **group)).cleaned.text == "Still off."
+    assert decide(mail(Auto_Submitted="auto-replied", **group)).route == "automated"
