@@ -65,9 +65,13 @@ def mask_field(field: Field, secrets: Secrets) -> Field:
         field = _mask_decoded(field, secrets)
     if b"boundary" in field.raw.lower() and field.name == "content-type":
         return field
-    written = field.raw.decode("ascii", "surrogateescape")
-    masked = secrets.mask(written, long_only=True)  # a short one might be the year, or "utf"
-    return Field(field.name, masked.encode("ascii", "surrogateescape"))
+    return Field(field.name, _mask_ascii(field.raw, secrets))
+
+
+def _mask_ascii(data: bytes, secrets: Secrets) -> bytes:
+    """Long secrets only: a short one might be the year, "utf", or half a character."""
+    masked = secrets.mask(data.decode("ascii", "surrogateescape"), long_only=True)
+    return masked.encode("ascii", "surrogateescape")
 
 
 def _mask_decoded(field: Field, secrets: Secrets) -> Field:
@@ -131,7 +135,10 @@ def _masked_content(part: Part, secrets: Secrets, depth: int) -> Entity | None:
     is_html = part.content_type == "text/html" or is_html_document(text)
     masked = _mask_html(text, secrets) if is_html else secrets.mask(text)
     if masked == text:
-        return None
+        content = part.content()  # a reader may guess another charset than we did
+        bytewise = _mask_ascii(content, secrets)
+        encoding = make_field("Content-Transfer-Encoding", "base64")
+        return Entity([encoding], with_crlf(encodebytes(bytewise))) if bytewise != content else None
     kind = "text/plain" if part.content_type.startswith("multipart/") else part.content_type
     parameters = part.parameters | {"charset": "utf-8"}
     content_type = kind + "".join(encode_parameter(*pair) for pair in parameters.items())

@@ -238,8 +238,9 @@ def test_past_a_limit_a_mail_is_escalated(decide, raw):
         b"X-Note: =?iso-2022-jp?B?GyRC%sGyhC?=",
         b"X-Note: " + b"a\0" * 100 + b"%s",
         b"Content-Type:\x18text/plain\r\n\r\n%s",
+        b"X-Note: looks like UTF-16\r\n\r\n" + b"a\0" * 100 + b"%s",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_secret_in_a_broken_header_is_masked(queued, header):
     """Found by fuzzing."""
