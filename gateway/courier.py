@@ -92,12 +92,10 @@ class Courier:
         self._health.set(part, "ok")
         log.info(
             "%s route=%s verdict=%s score=%.2f reasons=%s",
-            *(
-                our_id,
-                route,
-                outcome.verdict,
-                outcome.verification.score,
-                ",".join(outcome.reasons),
-            ),
+            our_id,
+            route,
+            outcome.verdict,
+            outcome.verification.score,
+            ",".join(outcome.reasons),
         )
         return True

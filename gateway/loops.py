@@ -40,7 +40,7 @@ class LoopCap:
 def _voice(mail: Mail, address: str) -> str:
     """A loop answers us, or repeats itself. A form's one address speaks for many customers."""
     inquiry = mail.inquiry
-    if "in-reply-to" in inquiry.headers or subjects.is_reply(inquiry.subject):
+    if inquiry.is_threaded or subjects.is_reply(inquiry.subject):
         return address.lower()
     return address.lower() + "".join(filter(str.isalpha, inquiry.text[:1000]))
 

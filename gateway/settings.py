@@ -19,6 +19,8 @@ from accounts.addresses import is_address
 from pipeline.outcome import Route
 from pipeline.settings import MEBIBYTE, PipelineSettings, Section
 
+SLOWEST_UPLOAD = 50_000  # bytes a second; a large mail gets this much longer than `timeout`
+
 
 class Endpoint(NamedTuple):
     host: str

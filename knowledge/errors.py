@@ -1,6 +1,8 @@
 """The one error that is the user's to mend."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -12,3 +14,12 @@ def cause_of(error: OSError) -> str:
     if error.errno and error.errno > 0:  # asyncio puts the address into strerror
         return os.strerror(error.errno).lower()
     return (error.strerror or type(error).__name__).lower()
+
+
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    """Turn a failure to read into an error that names the file and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {what}: {cause_of(error)}") from error

@@ -95,8 +95,7 @@ def _is_a_providers_report(inquiry: Inquiry) -> bool:
 
 def is_auto_reply(inquiry: Inquiry) -> bool:
     headers, subject = inquiry.headers, inquiry.subject
-    is_threaded = "in-reply-to" in headers
-    if inquiry.content_types & _RECEIPTS or _is_told_by_its_subject(inquiry, is_threaded):
+    if inquiry.content_types & _RECEIPTS or _is_told_by_its_subject(inquiry):
         return True
     # A form's headers describe the form. A group passes the writer's on.
     if not headers or (inquiry.is_passed_on and "list-id" not in headers):
@@ -117,7 +116,7 @@ def is_auto_reply(inquiry: Inquiry) -> bool:
     is_bulk = headers.get("precedence") in ("bulk", "junk") and "list-id" not in headers
     if not (is_generated or is_bulk or _is_robot(inquiry)):
         return False
-    if is_threaded or subjects.is_reply(subject):
+    if inquiry.is_threaded or subjects.is_reply(subject):
         says_so = _SAYS_SO.search(f"{subject[:200].lower()} {_opening(inquiry)}")
         return bool(says_so) or subjects.count_replies(subject) > 2
     return _is_titled_auto_reply(subject) or (
@@ -126,13 +125,13 @@ def is_auto_reply(inquiry: Inquiry) -> bool:
     )
 
 
-def _is_told_by_its_subject(inquiry: Inquiry, is_threaded: bool) -> bool:
+def _is_told_by_its_subject(inquiry: Inquiry) -> bool:
     subject = inquiry.subject
     if subjects.is_auto_reply(subject):
         is_certain = not subjects.could_be_typed(subject) or subjects.count_replies(subject) > 1
-        if is_certain or is_threaded:
+        if is_certain or inquiry.is_threaded:
             return True
-    elif not (is_threaded and _is_titled_auto_reply(subject)):
+    elif not (inquiry.is_threaded and _is_titled_auto_reply(subject)):
         return False
     return not subject.endswith("?") and _SAYS_SO.search(_opening(inquiry)) is not None
 

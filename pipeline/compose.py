@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from knowledge.encodings import decode_undeclared
-from knowledge.errors import InputError, cause_of
+from knowledge.errors import InputError, reading
 from knowledge.key_codes import PREFIX, is_key_code
 
 DEFAULT_TEMPLATE = Path(__file__).with_name("draft.txt")
@@ -19,10 +19,8 @@ class DraftTemplate:
     """A paragraph whose slots are all empty is left out, heading and all."""
 
     def __init__(self, path: Path = DEFAULT_TEMPLATE) -> None:
-        try:
+        with reading(f"the template {path}"):
             source = decode_undeclared(path.read_bytes()).replace("\r\n", "\n").strip("\n")
-        except OSError as error:
-            raise InputError(f"cannot read the template {path}: {cause_of(error)}") from error
         _check(Template(source), path)
         paragraphs = map(Template, _PARAGRAPH_BREAK.split(source))
         self._paragraphs = [(template, template.get_identifiers()) for template in paragraphs]

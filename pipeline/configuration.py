@@ -17,7 +17,7 @@ from dotenv import dotenv_values
 from pydantic import BaseModel, SecretStr, ValidationError
 
 from knowledge.encodings import decode_undeclared
-from knowledge.errors import InputError, cause_of
+from knowledge.errors import InputError, reading
 from pipeline.settings import PipelineSettings
 
 DEFAULT_FILE = Path("preclean.toml")
@@ -94,10 +94,8 @@ def _all_given(config: Path | None) -> Iterator[_Given]:
 
 
 def _read(path: Path) -> str:
-    try:
+    with reading(path):
         return decode_undeclared(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
 
 
 def _from_toml(path: Path, folder: Path) -> Iterator[_Given]:

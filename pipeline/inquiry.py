@@ -40,6 +40,10 @@ class Inquiry:
     is_one_too_many: bool = False  # from its sender, as only the service can know
 
     @property
+    def is_threaded(self) -> bool:
+        return "in-reply-to" in self.headers
+
+    @property
     def is_passed_on(self) -> bool:
         """By a form, a group address or a colleague of ours."""
         return self.is_from_us and self.customer != self.author

@@ -199,7 +199,7 @@ def _context(inquiry: Inquiry) -> Context:
     return Context(
         is_reply=is_reply,
         is_forward=inquiry.is_found_in_text or subjects.is_forward(inquiry.subject, inquiry.text),
-        is_first_mail=bool(inquiry.subject) and not (is_reply or "in-reply-to" in inquiry.headers),
+        is_first_mail=bool(inquiry.subject) and not (is_reply or inquiry.is_threaded),
         writer=inquiry.customer,
         later_parts=inquiry.later_parts,
     )

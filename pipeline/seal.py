@@ -9,7 +9,7 @@ import os
 import secrets
 from pathlib import Path
 
-from knowledge.errors import InputError, cause_of
+from knowledge.errors import InputError, cause_of, reading
 
 _VERSION = "v1"
 
@@ -21,10 +21,8 @@ class Seal:
     @classmethod
     def load(cls, path: Path) -> "Seal":
         """With no key file, a key that recognises no earlier output."""
-        try:
+        with reading(f"the seal key {path}"):
             key = path.read_bytes().strip() if path.exists() else secrets.token_bytes()
-        except OSError as error:
-            raise InputError(f"cannot read the seal key {path}: {cause_of(error)}") from error
         if len(key) < 16:
             raise InputError(f"the seal key {path} is too short; delete it to get a new one")
         return cls(key)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gateway.commands.common import FILE, config_option, open_pipeline, refuse_overwriting
-from knowledge.errors import InputError, cause_of
+from knowledge.errors import InputError, reading
 from knowledge.files import replacing
 
 if TYPE_CHECKING:
@@ -74,10 +74,8 @@ def _read(path: Path, pipeline: "Pipeline", metadata: dict[str, str | None]) -> 
     from pipeline.inquiry import inquiry_from_text
     from pipeline.mime.read import looks_like_mail
 
-    try:
+    with reading(path):
         content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
     if content.startswith(_NOT_TEXT):
         raise InputError(f"{path} is neither a mail nor plain text; save the mail as .eml")
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):  # saved again by Notepad or PowerShell

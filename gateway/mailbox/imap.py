@@ -15,11 +15,10 @@ from aioimaplib import aioimaplib
 
 from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
 from gateway.mailbox.names import folder_name, quoted
-from gateway.settings import ImapSettings
+from gateway.settings import SLOWEST_UPLOAD, ImapSettings
 from knowledge.errors import cause_of
 
 _SLICE = 2048  # it recurses once for each line that it is fed
-_SLOWEST_UPLOAD = 50_000  # bytes a second
 _FETCH_START = re.compile(rb"\d+ FETCH \(")
 _UID = re.compile(rb"[( ]UID (\d+)")
 _SIZE = re.compile(rb"RFC822\.SIZE (\d+)")
@@ -162,7 +161,7 @@ class Mailbox:
         """Unread, and dated now."""
         for is_retry in (False, True):
             request = self._protocol.append(message, folder_name(folder))
-            response = await self._finish(request, len(message) / _SLOWEST_UPLOAD)
+            response = await self._finish(request, len(message) / SLOWEST_UPLOAD)
             if response.result == "OK":
                 return
             if is_retry or "TRYCREATE" not in _code_of(response):

@@ -8,7 +8,7 @@ from typing import Any
 
 from gateway.replay.mbox import count_mails, mails_in
 from knowledge.encodings import file_encoding
-from knowledge.errors import InputError, cause_of
+from knowledge.errors import InputError, cause_of, reading
 from knowledge.tables import Column, find_columns, read_tables
 
 # "email" beside "body" may well hold the address, so neither wins.
@@ -42,7 +42,7 @@ class Batch:
 
 
 def open_source(path: Path) -> Batch:
-    try:
+    with reading(path):
         if path.is_dir():
             return _from_folder(path)
         if not path.is_file():
@@ -56,8 +56,6 @@ def open_source(path: Path) -> Batch:
             head.startswith(b"From ") and suffix not in (".csv", ".tsv")
         ):
             return _from_mbox(path, head)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
     tables = read_tables(path, _COLUMNS)
     rows = (row for table in tables for row in table.rows)
     return Batch(
@@ -69,18 +67,18 @@ def open_source(path: Path) -> Batch:
 
 def _from_json(path: Path) -> Batch:
     headings: dict[str, None] = {}
-    size = 0
-    for job in _json_jobs(path):  # a table's header must be known before its first row
+    size, encoding = 0, file_encoding(path)
+    for job in _json_jobs(path, encoding):  # a table's header must be known before its first row
         headings.update(dict.fromkeys(job.cells))
         size += 1
-    return Batch(list(headings), _json_jobs(path), size)
+    return Batch(list(headings), _json_jobs(path, encoding), size)
 
 
-def _json_jobs(path: Path) -> Iterator[Job]:
-    if (rows := _json_list(path)) is not None:
+def _json_jobs(path: Path, encoding: str) -> Iterator[Job]:
+    if (rows := _json_list(path, encoding)) is not None:
         yield from (_json_job(f"{path}, item {number}", row) for number, row in enumerate(rows, 1))
         return
-    for number, line in enumerate(_lines(path), 1):
+    for number, line in enumerate(_lines(path, encoding), 1):
         if line := line.strip().removeprefix("\ufeff"):
             where = f"{path}, line {number}"
             try:
@@ -89,9 +87,9 @@ def _json_jobs(path: Path) -> Iterator[Job]:
                 yield Job(where, {_UNREADABLE: line}, problem="not valid JSON")
 
 
-def _json_list(path: Path) -> list[Any] | None:
+def _json_list(path: Path, encoding: str) -> list[Any] | None:
     """The rows of a file that is one JSON document, whatever its name says; None for JSONL."""
-    with path.open(encoding=file_encoding(path), errors="replace") as file:
+    with path.open(encoding=encoding, errors="replace") as file:
         opening = "".join(file.read(200).split())
         is_list = opening.startswith("[{") or opening == "[]"
         if not is_list and path.suffix.lower() != ".json":
@@ -106,9 +104,8 @@ def _json_list(path: Path) -> list[Any] | None:
     return document if isinstance(document, list) else [document]
 
 
-def _lines(path: Path) -> Iterator[str]:
+def _lines(path: Path, encoding: str) -> Iterator[str]:
     """One line in another encoding does not spoil the rest."""
-    encoding = file_encoding(path)
     with path.open(encoding=encoding, errors="replace") as text, path.open("rb") as binary:
         if encoding.startswith("utf"):
             yield from text

@@ -5,7 +5,7 @@ import asyncio
 import aiosmtplib
 
 from gateway.errors import MessageRefusedError, QueueUnavailableError
-from gateway.settings import OutboundSettings
+from gateway.settings import SLOWEST_UPLOAD, OutboundSettings
 
 _TOO_LARGE = 552
 
@@ -50,7 +50,7 @@ async def _submit(client: aiosmtplib.SMTP, sender: str, recipient: str, message:
     if client.is_ehlo_or_helo_needed:
         await client.ehlo()
     eight_bit = not message.isascii() and client.supports_extension("8bitmime")
-    patience = (client.timeout or 0) + len(message) / 50_000
+    patience = (client.timeout or 0) + len(message) / SLOWEST_UPLOAD
     options = ["BODY=8BITMIME"] if eight_bit else []
     await client.sendmail(sender, [recipient], message, mail_options=options, timeout=patience)
     try:

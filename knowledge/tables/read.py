@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from knowledge.errors import InputError, cause_of
+from knowledge.errors import InputError, reading
 from knowledge.tables.columns import Column, describe_missing, find_columns
 from knowledge.tables.delimited import read_delimited
 from knowledge.tables.grid import Grid, NumberedCells
@@ -42,12 +42,10 @@ class Table:
 def read_tables(path: Path, columns: Sequence[Column], hidden: bool = False) -> list[Table]:
     """Each sheet or Markdown table that has the required columns; at least one."""
     rate = partial(_rate_header, columns)
-    try:
+    with reading(path):
         found = [
             _table(grid, columns) for grid in _grids(path, rate) if hidden or not grid.is_hidden
         ]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {cause_of(error)}") from error
     if tables := [table for table in found if table]:
         return tables
     raise InputError(f"{path}: {describe_missing(columns)}")

@@ -26,7 +26,7 @@ def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
     for passage in _last_passages(lines, own):
         passage = _without_afterthoughts(lines, passage)
         found = _delimited(lines, passage) or _undelimited(lines, passage, own[0], names)
-        signature = _trimmed(lines, [(at, shape_of(lines.bare[at])) for at in found])
+        signature = _trimmed(lines, found)
         if signature and not _is_needed(lines, own, signature):
             for at, shape in signature:
                 if shape is not Shape.REFERENCE:
@@ -66,7 +66,7 @@ def _without_afterthoughts(lines: Lines, passage: list[int]) -> list[int]:
     return passage
 
 
-def _delimited(lines: Lines, passage: list[int]) -> list[int]:
+def _delimited(lines: Lines, passage: list[int]) -> _Block:
     tail = passage[-_MAX_LINES:]
     delimiters = [at for at in tail if lines.bare[at] == "--"]
     if not delimiters:
@@ -80,11 +80,11 @@ def _delimited(lines: Lines, passage: list[int]) -> list[int]:
         return []
     if not exact and (Shape.REFERENCE in shapes or shapes.count(Shape.FRAGMENT) > 2):
         return []
-    signature = [start]
+    signature = [(start, Shape.RULE)]
     for at, shape in zip(below, shapes, strict=True):
         if shape is Shape.PROSE and (not exact or is_personal(lines.bare[at])):
             break
-        signature.append(at)
+        signature.append((at, shape))
     is_just_a_name = bool(exact) and set(shapes) <= {Shape.NAME, Shape.SIGN_OFF, Shape.RULE}
     return signature if is_just_a_name or _has_evidence(shapes[: len(signature) - 1]) else []
 
@@ -93,7 +93,7 @@ def _has_evidence(shapes: list[Shape]) -> bool:
     return any(shape in _EVIDENCE for shape in shapes)
 
 
-def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) -> list[int]:
+def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) -> _Block:
     """From the topmost line that can open a signature, among the last lines that say nothing."""
     block: _Block = []
     is_signed_off = False
@@ -103,7 +103,7 @@ def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) 
             is_signed_off = shape is Shape.SIGN_OFF
             break
         block.insert(0, (at, shape))
-    numbers, shapes = [at for at, _ in block], [shape for _, shape in block]
+    shapes = [shape for _, shape in block]
     for position, (at, shape) in enumerate(block):
         rest = shapes[position:]
         contacts = sum(later in _CONTACT for later in rest)
@@ -121,7 +121,7 @@ def _undelimited(lines: Lines, passage: list[int], first_own: int, writer: str) 
             or (stands_apart and _is_named_in(lines.bare[at], details))
             or (stands_apart and Shape.ROLE in rest and contacts > 1)
         ):
-            return numbers[position - below_a_rule :]
+            return block[position - below_a_rule :]
     return []
 
 

@@ -6,16 +6,16 @@ import mimetypes
 import re
 
 from pipeline.mime import tnef
-from pipeline.mime.headers import encode_parameter, encode_text, make_field
+from pipeline.mime.headers import encode_text, make_field
 from pipeline.mime.part import MAX_PARTS, Part, TooComplexError, parse_mail, with_crlf
 from pipeline.mime.rtf import read_rtf
-from pipeline.mime.write import Entity, file_entity, multipart, text_entity
+from pipeline.mime.write import Entity, file_entity, mail_entity, multipart, text_entity
 from pipeline.reasons import Reason
 
 MAX_CONTAINERS = 10
 MAX_RTF_BYTES = 2 << 20  # compressed or not; it expands nine times at most
 
-TNEF_TYPES = ("application/ms-tnef", "application/vnd.ms-tnef")
+_TNEF_TYPES = ("application/ms-tnef", "application/vnd.ms-tnef")
 _SMIME_TYPES = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 _RTF_TYPES = ("text/rtf", "application/rtf")
 _ENCRYPTED_TYPES = ("application/pgp-encrypted", "application/x-microsoft-rpmsg-message")
@@ -38,7 +38,7 @@ def parse_and_open(raw: bytes) -> Part:
 
 
 def is_tnef(part: Part) -> bool:
-    return part.content_type in TNEF_TYPES or part.file_name.lower() in ("winmail.dat", "win.dat")
+    return part.content_type in _TNEF_TYPES or part.file_name.lower() in ("winmail.dat", "win.dat")
 
 
 def _open(part: Part) -> bytes | None:
@@ -105,17 +105,12 @@ def _from_tnef(data: bytes, depth_left: int) -> Entity:
     entities = [multipart(versions, "alternative")]
     for name, content in message.files:
         if content.startswith(tnef.SIGNATURE):
-            entities.append(_attached_mail(name, _from_tnef(content, depth_left - 1)))
+            mail = _from_tnef(content, depth_left - 1)
+            entities.append(mail_entity(mail, f"{name or 'message'}.eml"))
         else:
             entities.append(_file(name or "attachment", content))
     whole = multipart(entities)
     return Entity([make_field("Subject", encode_text(message.subject)), *whole.fields], whole.body)
-
-
-def _attached_mail(name: str, mail: Entity) -> Entity:
-    disposition = "attachment" + encode_parameter("filename", f"{name or 'message'}.eml")
-    fields = ("Content-Type", "message/rfc822"), ("Content-Disposition", disposition)
-    return Entity([make_field(*pair) for pair in fields], mail.as_bytes())
 
 
 def _file(name: str, content: bytes) -> Entity:

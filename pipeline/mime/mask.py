@@ -5,7 +5,6 @@ Searched: the headers, all text, and attached mails. Not searched: attached file
 
 import html
 import re
-from base64 import encodebytes
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -26,7 +25,7 @@ from pipeline.mime.headers import (
 from pipeline.mime.html import render_html
 from pipeline.mime.part import MAX_DEPTH, Part, TooComplexError, parse_header, with_crlf
 from pipeline.mime.text import is_readable_text, text_of
-from pipeline.mime.write import Entity, encode_body, text_entity
+from pipeline.mime.write import Entity, encode_base64, encode_body, text_entity
 
 _ADDRESS_FIELDS = ("from", "to", "cc", "bcc", "sender", "reply-to", "x-original-from")
 _PARAMETER_FIELDS = ("content-type", "content-disposition")
@@ -122,8 +121,7 @@ def _masked_content(part: Part, secrets: Secrets, depth: int) -> Entity | None:
     is_mail = part.content_type in ("message/rfc822", "message/global")
     if is_mail or part.file_name.lower().endswith(".eml"):  # encoded, so not yet parsed
         inner = mask_mail(parse_and_open(with_crlf(part.content())), secrets, depth + 1)
-        encoding = make_field("Content-Transfer-Encoding", "base64")
-        return Entity([encoding], with_crlf(encodebytes(inner))) if inner else None
+        return _as_base64(inner) if inner else None
     is_file = part.file_name and part.is_attached
     is_text = part.content_type.startswith(("text/", "message/")) and not is_file
     if not is_text and not is_readable_text(part):
@@ -137,13 +135,17 @@ def _masked_content(part: Part, secrets: Secrets, depth: int) -> Entity | None:
     if masked == text:
         content = part.content()  # a reader may guess another charset than we did
         bytewise = _mask_ascii(content, secrets)
-        encoding = make_field("Content-Transfer-Encoding", "base64")
-        return Entity([encoding], with_crlf(encodebytes(bytewise))) if bytewise != content else None
+        return _as_base64(bytewise) if bytewise != content else None
     kind = "text/plain" if part.content_type.startswith("multipart/") else part.content_type
     parameters = part.parameters | {"charset": "utf-8"}
     content_type = kind + "".join(encode_parameter(*pair) for pair in parameters.items())
     encoding, body = encode_body(masked)
     return Entity([mask_field(make_field("Content-Type", content_type), secrets), encoding], body)
+
+
+def _as_base64(content: bytes) -> Entity:
+    encoding, body = encode_base64(content)
+    return Entity([encoding], body)
 
 
 def _mask_html(source: str, secrets: Secrets) -> str:

@@ -38,10 +38,19 @@ def text_entity(text: str, file_name: str = "", subtype: str = "plain") -> Entit
     return Entity([*fields, _as_attachment(file_name)] if file_name else fields, body)
 
 
-def file_entity(content: bytes, file_name: str, kind: str = "application/octet-stream") -> Entity:
-    fields = [make_field("Content-Type", kind), make_field("Content-Transfer-Encoding", "base64")]
+def encode_base64(content: bytes) -> tuple[Field, bytes]:
     body = encodebytes(content).replace(b"\n", b"\r\n")
-    return Entity([*fields, _as_attachment(file_name)], body)
+    return make_field("Content-Transfer-Encoding", "base64"), body
+
+
+def file_entity(content: bytes, file_name: str, kind: str = "application/octet-stream") -> Entity:
+    encoding, body = encode_base64(content)
+    return Entity([make_field("Content-Type", kind), encoding, _as_attachment(file_name)], body)
+
+
+def mail_entity(mail: Entity, file_name: str) -> Entity:
+    fields = [make_field("Content-Type", "message/rfc822"), _as_attachment(file_name)]
+    return Entity(fields, mail.as_bytes())
 
 
 def attached_entity(attachment: Attachment) -> Entity:
@@ -53,9 +62,8 @@ def attached_entity(attachment: Attachment) -> Entity:
         fields["content-disposition"] = _as_attachment(attachment.name)
     if part.children or not part.transfer_encoding.endswith(("binary", "uuencode", "uue")):
         return Entity(list(fields.values()), part.body)
-    encoded = file_entity(part.content(), attachment.name)
-    fields["content-transfer-encoding"] = encoded.fields[1]
-    return Entity(list(fields.values()), encoded.body)
+    fields["content-transfer-encoding"], body = encode_base64(part.content())
+    return Entity(list(fields.values()), body)
 
 
 def multipart(entities: Sequence[Entity], subtype: str = "mixed") -> Entity:
