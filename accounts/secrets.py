@@ -5,6 +5,7 @@ quoted lines, or with other dashes. A short one would then turn up inside ordina
 stand alone, as written but for case.
 """
 
+import copy
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -57,6 +58,7 @@ class Secrets:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         skeletons, literals = set(), set()
         self._wordlike: set[str] = set()
+        self._others: Secrets | None = None
         self.short_count = 0
         for secret in filter(None, secrets):
             is_long = len(skeleton := _skeleton(secret)) >= LONG_SECRET
@@ -71,7 +73,13 @@ class Secrets:
         self._literals = AhoCorasick(literals, store_patterns=False) if literals else None
 
     def __bool__(self) -> bool:
-        return self._skeletons is not None or self._literals is not None
+        return self._skeletons is not None or self._literals is not None or bool(self._others)
+
+    def beside(self, others: "Secrets") -> "Secrets":
+        """Both sets, without the cost of building one search for them."""
+        both = copy.copy(self)
+        both._others = others
+        return both
 
     def found_in(self, text: str) -> bool:
         return bool(self._spans(text))
@@ -87,7 +95,7 @@ class Secrets:
         return "".join([*pieces, text[position:]])
 
     def _spans(self, text: str, long_only: bool = False) -> list[Span]:
-        spans: list[Span] = []
+        spans = self._others._spans(text, long_only) if self._others else []
         if self._skeletons and (
             hits := self._skeletons.find_matches_as_indexes(_skeleton(text), True)
         ):

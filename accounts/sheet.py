@@ -35,13 +35,14 @@ class Account:
     regular_key: str = ""
     secret_key: str = field(default="", repr=False)
     name: str = ""
+    details: tuple[tuple[str, str], ...] = ()  # further facts, by name
 
 
 class AccountBook:
     def __init__(self, accounts: Iterable[Account] = (), secrets: Iterable[str] = ()) -> None:
         self._accounts = {account.email.lower(): account for account in accounts}
-        self._secret_keys = set(secrets)
-        self.secrets = Secrets(self._secret_keys)
+        self.secret_keys = set(secrets)
+        self.secrets = Secrets(self.secret_keys)
 
     def __len__(self) -> int:
         return len(self._accounts)
@@ -50,19 +51,20 @@ class AccountBook:
         return self._accounts.get(email.lower())
 
     def also_mask(self, secrets: Iterable[str]) -> None:
-        self._secret_keys.update(secrets)
-        self.secrets = Secrets(self._secret_keys)
+        self.secret_keys.update(secrets)
+        self.secrets = Secrets(self.secret_keys)
 
 
 def open_accounts(path: Path) -> Reloading[AccountBook]:
     """Looked at on every call: a secret must be masked from the moment that it is saved, even if
-    the sheet is refused for a fault elsewhere."""
+    the sheet is refused for a fault elsewhere. It stays masked when it leaves the sheet, which may
+    only be half saved."""
     last_good: AccountBook | None = None
 
     def read(path: Path) -> AccountBook:
         nonlocal last_good
         try:
-            last_good = read_accounts(path)
+            last_good = read_accounts(path, last_good.secret_keys if last_good is not None else ())
         except InputError:
             if last_good is not None:
                 with suppress(InputError):
@@ -72,13 +74,13 @@ def open_accounts(path: Path) -> Reloading[AccountBook]:
             raise
         return last_good
 
-    return Reloading(path, read, ttl=0)
+    return Reloading(path, read)
 
 
-def read_accounts(path: Path) -> AccountBook:
+def read_accounts(path: Path, earlier_secrets: Iterable[str] = ()) -> AccountBook:
     """A row on a hidden sheet or without an address is no account, but its secret is masked."""
     accounts: dict[str, Account] = {}
-    secrets = []
+    secrets = list(earlier_secrets)
     tables = read_tables(path, _COLUMNS, hidden=True)
     if not any(_EMAIL.positions_in(table.headings) for table in tables):
         raise InputError(f"{path}: found no heading for 'email'")

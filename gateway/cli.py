@@ -1,6 +1,7 @@
 """The `preclean` command."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -11,6 +12,8 @@ from gateway.commands.common import config_option
 from gateway.commands.demo import demo
 from gateway.commands.history import history
 from gateway.commands.init import init
+from gateway.commands.knowledge import knowledge
+from gateway.commands.model import model
 from gateway.commands.replay import replay
 from gateway.commands.serve import serve
 from gateway.logs import set_up_logging
@@ -28,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, init, serve, clean, replay, history],
+    commands=[demo, init, serve, clean, replay, history, knowledge, model],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="New here? Run `preclean demo`, then `preclean init`.",
 )
@@ -38,4 +41,6 @@ def main() -> None:
     """Strip support mail to the customer's own words, and add verified facts for the agent."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
+    # Our matrices are small, and numpy's idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     set_up_logging(for_service=False)

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from gateway.errors import MessageRefusedError, QueueUnavailableError
@@ -13,6 +14,7 @@ from gateway.message_ids import MessageIds
 from gateway.settings import Settings
 from gateway.smtp.sender import send
 from pipeline.forward import Stamp, build_message, build_pointer, escalated
+from pipeline.inquiry import Inquiry, Load
 from pipeline.mime.read import Mail
 from pipeline.outcome import Outcome, Route
 from pipeline.reasons import Reason
@@ -40,14 +42,23 @@ class Courier:
         sender = self._outbound.sender if self._outbound.rewrite_from else None
         self._send_as = dict.fromkeys(self._addresses, sender) if sender else {}
 
-    def pack(self, raw: bytes, our_id: str) -> Parcel:
+    def pack(self, raw: bytes, our_id: str, load: Load | None = None) -> Parcel:
         """Blocks; call it in a thread."""
-        mail = self._pipeline.read(raw)
-        stamp = Stamp(our_id, self.message_ids.needs_renewal(mail, our_id), self._send_as)
-        inquiry = mail.inquiry
-        if self._loop_cap.is_one_too_many(mail, our_id):
-            inquiry = replace(inquiry, is_one_too_many=True)
-        return self._parcel(mail, self._pipeline.decide(inquiry), stamp)
+        return self._packed(*self._opened(raw, our_id), load)
+
+    def pack_all(self, mails: Mapping[str, bytes], load: Load) -> dict[str, Parcel]:
+        """By id. A mail is left out if even masking failed, since it is not safe to pass on."""
+        opened, parcels = [], {}
+        for our_id, raw in mails.items():  # in order, for the loop cap and the Message-IDs
+            with _logging_failure(our_id):
+                opened.append(self._opened(raw, our_id))
+
+        def pack(one: tuple[Mail, Inquiry, Stamp]) -> None:
+            with _logging_failure(one[2].id):
+                parcels[one[2].id] = self._packed(*one, load)
+
+        self._pipeline.each(pack, opened)
+        return parcels
 
     async def deliver(self, parcel: Parcel, mailbox: Mailbox | None) -> Outcome:
         """What was delivered. A refused draft is escalated as it came; if that is refused too, a
@@ -69,6 +80,17 @@ class Courier:
     async def record(self, delivered: Sequence[tuple[str, Outcome]]) -> None:
         if delivered:
             await asyncio.to_thread(self._pipeline.record, delivered)
+
+    def _opened(self, raw: bytes, our_id: str) -> tuple[Mail, Inquiry, Stamp]:
+        mail = self._pipeline.read(raw)
+        stamp = Stamp(our_id, self.message_ids.needs_renewal(mail, our_id), self._send_as)
+        inquiry = mail.inquiry
+        if self._loop_cap.is_one_too_many(mail, our_id):
+            inquiry = replace(inquiry, is_one_too_many=True)
+        return mail, inquiry, stamp
+
+    def _packed(self, mail: Mail, inquiry: Inquiry, stamp: Stamp, load: Load | None) -> Parcel:
+        return self._parcel(mail, self._pipeline.decide(inquiry, load), stamp)
 
     def _parcel(self, mail: Mail, outcome: Outcome, stamp: Stamp) -> Parcel:
         return Parcel(mail, stamp, *build_message(self._pipeline, mail, outcome, stamp))
@@ -99,3 +121,11 @@ class Courier:
             ",".join(outcome.reasons),
         )
         return True
+
+
+@contextmanager
+def _logging_failure(our_id: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("%s stays in the inbox", our_id)

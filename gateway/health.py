@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 State = Literal["ok", "degraded", "down"]
 _WORST_FIRST: tuple[State, ...] = ("down", "degraded", "ok")
+_FAILED = "the last request failed; the log has the cause"
 
 
 class PartHealth(BaseModel):
@@ -41,10 +42,20 @@ class Health:
         self._parts[part] = PartHealth(state=state, detail=detail)
 
     def report(self) -> HealthReport:
-        pipeline, stale = self._pipeline, "unreadable; the last good copy is in use"
-        parts = {"knowledge": _store(pipeline.knowledge.problem, stale)}
-        if pipeline.accounts:
-            parts["accounts"] = _store(pipeline.accounts.problem, stale)
+        pipeline = self._pipeline
+        knowledge, accounts = pipeline.knowledge, pipeline.accounts
+        unusable = f"unusable, and the {knowledge.origin} is in use; the log has the cause"
+        parts = {"knowledge": _store(knowledge.problem, unusable)}
+        if pipeline.settings.knowledge.matcher != "lexical":
+            lexical = "lexical, for want of the sentence model; run `preclean model pull`"
+            parts["matcher"] = _store(pipeline.knowledge_parts.lacks_model, lexical)
+        if accounts.sheet:
+            stale = "unreadable; the last good copy is in use"
+            parts["accounts"] = _store(accounts.sheet.problem, stale)
+        if accounts.lookup:
+            parts["account look-up"] = _store(accounts.lookup.problem, _FAILED)
+        if pipeline.rewriter:
+            parts["model"] = _store(pipeline.rewriter.problem, _FAILED)
         if pipeline.history:
             parts["history"] = _store(pipeline.history.problem, "cannot be written")
         parts |= self._parts
@@ -52,5 +63,5 @@ class Health:
         return HealthReport(status=status, node=self._node, parts=parts)
 
 
-def _store(problem: str | None, detail: str) -> PartHealth:
+def _store(problem: str | bool | None, detail: str) -> PartHealth:
     return PartHealth(state="degraded", detail=detail) if problem else PartHealth(state="ok")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import threading
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -11,6 +12,7 @@ from datetime import UTC
 from aiohttp import web
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from gateway.backlog import Backlog
 from gateway.courier import Courier
 from gateway.health import Health
 from gateway.mailbox.drain import Drain
@@ -40,12 +42,15 @@ class Service:
         self.health = Health(settings.node, self.pipeline)
         self.listening: dict[str, Endpoint] = {}
         self._courier = Courier(settings, self.pipeline, self.health)
+        self._relayed = Backlog()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(asyncio.to_thread, self.pipeline.close)
             self._start_jobs(stack)
+            # Not a job of the scheduler: stopping would wait for it.
+            threading.Thread(target=self.pipeline.warm_up, daemon=True).start()
             drain = (
                 Drain(self.settings, self._courier, self.health)
                 if self.settings.imap.host
@@ -64,9 +69,11 @@ class Service:
         defaults = {"coalesce": True, "misfire_grace_time": None}
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults=defaults)
         # So that /healthz shows a broken file before a mail runs into it.
-        scheduler.add_job(self.pipeline.knowledge.current, "interval", seconds=_SOURCE_CHECK_EVERY)
-        if accounts := self.pipeline.accounts:
-            scheduler.add_job(accounts.current, "interval", seconds=_SOURCE_CHECK_EVERY)
+        knowledge, ttl = self.pipeline.knowledge, self.settings.knowledge_cache_ttl
+        knowledge.refreshes_itself = False
+        scheduler.add_job(knowledge.refresh, "interval", seconds=ttl or _SOURCE_CHECK_EVERY)
+        if sheet := self.pipeline.accounts.sheet:
+            scheduler.add_job(sheet.current, "interval", seconds=_SOURCE_CHECK_EVERY)
         if self.pipeline.history:
             seconds = self.settings.history.export_every
             scheduler.add_job(self.pipeline.history.maintain, "interval", seconds=seconds)
@@ -98,7 +105,8 @@ class Service:
     async def _deliver_at_once(self, raw: bytes) -> None:
         """With no mailbox, the sending server keeps the mail until a queue has it."""
         our_id = f"<relay/{uuid.uuid4().hex}>"
-        parcel = await asyncio.to_thread(self._courier.pack, raw, our_id)
+        with self._relayed.joined() as load:
+            parcel = await asyncio.to_thread(self._courier.pack, raw, our_id, load)
         await self._courier.record([(our_id, await self._courier.deliver(parcel, None))])
 
     def _announce(self, part: str, endpoint: Endpoint) -> None:

@@ -1,6 +1,5 @@
 """What an operator can set about the service. docs/configuration.md describes each setting."""
 
-import ipaddress
 import socket
 import ssl
 from pathlib import Path
@@ -16,6 +15,7 @@ from pydantic import (
 )
 
 from accounts.addresses import is_address
+from knowledge.hosts import is_loopback
 from pipeline.outcome import Route
 from pipeline.settings import MEBIBYTE, PipelineSettings, Section
 
@@ -28,13 +28,6 @@ class Endpoint(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _endpoint(given: object) -> object:

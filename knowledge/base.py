@@ -1,27 +1,37 @@
 """One version of the knowledge base, ready to be searched."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from knowledge.faq import Entry
 from knowledge.key_codes import KeyCodes, is_key_code
-from knowledge.matching import LexicalMatcher
+from knowledge.matching import Matcher
+from knowledge.matching.lexical import LexicalMatcher
 from knowledge.sample import fingerprint, sample_fingerprints
+
+Fitter = Callable[[Sequence[Entry]], Matcher]
 
 
 class KnowledgeBase:
-    def __init__(self, entries: Sequence[Entry], never_matched: Collection[str] = ()) -> None:
-        self._entries = {entry.key.casefold(): entry for entry in entries}
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        never_matched: Collection[str] = (),
+        fit: Fitter = LexicalMatcher,
+    ) -> None:
+        self.entries = entries
+        self._by_key = {entry.key.casefold(): entry for entry in entries}
         self.key_codes = KeyCodes(entry.key for entry in entries)
-        self.matcher = LexicalMatcher(
-            [e for e in entries if not is_key_code(e.key) and e.key.casefold() not in never_matched]
-        )
+        self.matchable = [
+            e for e in entries if not is_key_code(e.key) and e.key.casefold() not in never_matched
+        ]
+        self.matcher = fit(self.matchable) if self.matchable else LexicalMatcher(())
         self.sample_keys = [e.key for e in entries if fingerprint(e) in sample_fingerprints()]
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._by_key)
 
     def get(self, key: str) -> Entry | None:
-        return self._entries.get(key.casefold())
+        return self._by_key.get(key.casefold())
 
     @property
     def is_sample(self) -> bool:

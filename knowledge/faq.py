@@ -25,21 +25,37 @@ class Entry:
     keywords: tuple[str, ...] = ()
 
 
-def read_entries(path: Path) -> list[Entry]:
-    """The entries in file order. A key with no value yet is left out."""
+@dataclass(frozen=True, slots=True)
+class Flaw:
+    message: str
+    is_fatal: bool = False
+
+
+def read_entries(path: Path, flaws: list[Flaw] | None = None) -> list[Entry]:
+    """The entries in file order. A key with no value yet is left out. A fatal flaw is raised,
+    unless there is a list to collect all flaws in."""
+
+    def report(message: str, is_fatal: bool = False) -> None:
+        if flaws is not None:
+            flaws.append(Flaw(message, is_fatal))
+        elif is_fatal:
+            raise InputError(message)
+
     entries: dict[str, Entry] = {}
-    for table in read_tables(path, _COLUMNS):
-        for row in table.rows:
-            cells = row.checked()
-            key = " ".join(cells["key"].strip("`*").split())
-            value = cells["value"].replace("\r\n", "\n").replace("\r", "\n")
-            if not value:
-                continue
-            if not key:
-                raise InputError(f"{row.where}: a value has no key")
-            earlier = entries.get(key.casefold(), Entry(key, value))
-            if earlier.value != value:
-                raise InputError(f"{row.where}: {key!r} already has another value; keep one")
+    for row in (row for table in read_tables(path, _COLUMNS) for row in table.rows):
+        cells = row.checked()
+        key = " ".join(cells["key"].strip("`*").split())
+        value = cells["value"].replace("\r\n", "\n").replace("\r", "\n")
+        earlier = entries.get(key.casefold(), Entry(key, value))
+        if not value:
+            report(f"{row.where}: {key or 'the row'!r} has an empty value, and is left out")
+        elif not key:
+            report(f"{row.where}: a value has no key", is_fatal=True)
+        elif earlier.value != value:
+            report(f"{row.where}: {key!r} already has another value; keep one", is_fatal=True)
+        else:
+            if key.casefold() in entries:
+                report(f"{row.where}: {key!r} is a duplicate key, with the same value")
             entries[key.casefold()] = Entry(
                 earlier.key,
                 value,

@@ -1,4 +1,4 @@
-"""Write a file so that its name never shows half of it."""
+"""Write a file so that its name never shows half of it, and notice when one changes."""
 
 import os
 import tempfile
@@ -28,3 +28,12 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {cause_of(error)}") from error
+
+
+def version_on_disk(path: Path) -> tuple[int, ...]:
+    """Differs whenever the file has changed; empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from knowledge.errors import InputError
+from knowledge.files import version_on_disk
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -16,25 +16,21 @@ T = TypeVar("T")
 class Reloading(Generic[T]):
     """The first read must succeed. A later failure only sets `problem`."""
 
-    def __init__(self, path: Path, read: Callable[[Path], T], ttl: float) -> None:
+    def __init__(self, path: Path, read: Callable[[Path], T]) -> None:
         self.path = path
         self._read = read
         self.problem: str | None = None
-        self._ttl = ttl
         self._lock = threading.Lock()
-        self._version = self._version_on_disk()
+        self._version = version_on_disk(path)
         self._value = read(path)
-        self._checked_at = time.monotonic()
 
     def current(self) -> T:
         with self._lock:
-            if time.monotonic() - self._checked_at >= self._ttl:
-                self._refresh()
-                self._checked_at = time.monotonic()
+            self._refresh()
             return self._value
 
     def _refresh(self) -> None:
-        version = self._version_on_disk()
+        version = version_on_disk(self.path)
         if version == self._version:
             return
         self._version = version
@@ -43,10 +39,3 @@ class Reloading(Generic[T]):
         except InputError as error:
             self.problem = str(error)
             log.warning("keeping the last good copy: %s", error)
-
-    def _version_on_disk(self) -> tuple[int, ...]:
-        try:
-            status = self.path.stat()
-        except OSError:
-            return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -8,9 +8,11 @@ from string import Template
 from knowledge.encodings import decode_undeclared
 from knowledge.errors import InputError, reading
 from knowledge.key_codes import PREFIX, is_key_code
+from pipeline.reasons import NOTES, Reason
 
 DEFAULT_TEMPLATE = Path(__file__).with_name("draft.txt")
-SLOTS = ("name", "customer", "subject", "text", "facts", "notes")
+SLOTS = ("name", "customer", "subject", "text", "facts", "suggestions", "notes")
+_MAX_LISTED = 10
 _REQUIRED = ("text", "facts")
 _PARAGRAPH_BREAK = re.compile(r"\n(?:[ \t]*\n)+")
 
@@ -55,10 +57,20 @@ def _check(template: Template, path: Path) -> None:
 
 
 def list_facts(answers: Mapping[str, str]) -> str:
-    return list_lines([f"{_label(key)}: {value}" for key, value in answers.items()])
+    return _list([f"{_label(key)}: {value}" for key, value in answers.items()])
 
 
-def list_lines(lines: Sequence[str]) -> str:
+def list_notes(findings: Mapping[Reason, bool | list[str]]) -> str:
+    return _list(
+        [
+            NOTES[reason].format("" if isinstance(found, bool) else ", ".join(found[:_MAX_LISTED]))
+            for reason, found in findings.items()
+            if reason in NOTES
+        ]
+    )
+
+
+def _list(lines: Sequence[str]) -> str:
     return "\n".join(f"* {line}" for line in lines)
 
 

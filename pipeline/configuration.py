@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
 from dotenv import dotenv_values
-from pydantic import BaseModel, SecretStr, ValidationError
+from pydantic import BaseModel, HttpUrl, SecretStr, ValidationError
 
 from knowledge.encodings import decode_undeclared
 from knowledge.errors import InputError, reading
@@ -133,9 +133,19 @@ def _converted(given: _Given, kind: Any) -> Any:
             return json.loads(value) if value.startswith("[") else value.replace(",", " ").split()
         except ValueError:
             raise InputError(f'{given.origin}: write a list as ["a", "b"] or as a,b') from None
+    if get_origin(kind) is dict:
+        try:
+            return json.loads(value or "{}")
+        except ValueError:
+            raise InputError(f'{given.origin}: write a table as {{"a": "b"}}') from None
     if not value and _allows(kind, type(None)):
         return None
     if _allows(kind, Path):
+        if "://" in value and _allows(kind, HttpUrl):
+            try:
+                return HttpUrl(value)
+            except ValueError:
+                raise InputError(f"{given.origin}: {given.name} is not an https:// URL") from None
         if "://" in value:
             raise InputError(f"{given.origin}: {given.name} must be a file, not a URL")
         return given.folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises on ~stranger)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from accounts.directory import Sender
 from accounts.secrets import states_exactly
-from accounts.sheet import AccountBook
 from knowledge.base import KnowledgeBase
+from knowledge.faq import Entry
 from knowledge.matching import Candidate
 from knowledge.phrases import Phrases
 from pipeline.inquiry import Inquiry
@@ -20,6 +21,12 @@ _WORDING = {
     SECURITY_NOTICE: "We never disclose secret keys by email. Please keep yours private.",
     IDENTITY_STATUS: "The secret key given matches this sender's account.",
 }
+
+# Or "I lost my account key" would get the FAQ's nearest entry, on passwords.
+ACCOUNT_TOPICS = (
+    Entry("account_key", "Your account key.", ("I lost my account key.", "What is my key?")),
+    Entry("secret_key", "Your secret key.", ("I forgot my secret key.", "Here is my secret key.")),
+)
 
 _MAX_QUESTIONS = 20_000  # characters; what follows this far down is a pasted log
 _ABOUT_ACCOUNT = Phrases(
@@ -45,6 +52,7 @@ chiave segreta|секретный ключ|секретного ключа|密�
 class Selection:
     expected: dict[str, str | None]  # None where no source has the key
     candidates: tuple[Candidate, ...]
+    suggestions: dict[str, str]
     unknown_codes: list[str]
     sender_unproven: bool
 
@@ -55,23 +63,31 @@ def select_facts(
     subject: str,
     holds_secret: bool,
     base: KnowledgeBase,
-    book: AccountBook,
+    sender: Sender,
 ) -> Selection:
     """`text` and `subject` are cleaned and masked; the inquiry still has its secrets."""
     codes, unknown_codes = base.key_codes.find(f"{text}\n\n{subject}")
     questions = f"{text[:_MAX_QUESTIONS]}\n\n{subject[:_MAX_QUESTIONS]}"
     match = base.matcher.match(questions)
     lowered = questions.lower().replace("\n", " ")
-    wants_account = REGULAR_KEY in inquiry.hints or bool(book and _ABOUT_ACCOUNT.search(lowered))
+    wants_account = REGULAR_KEY in inquiry.hints or bool(
+        sender.there_are_accounts and _ABOUT_ACCOUNT.search(lowered)
+    )
     about_secret = holds_secret or _ABOUT_SECRET.search(lowered) is not None
 
     expected = dict(_looked_up(key, base) for key in codes)
-    expected.update(_account_facts(inquiry, wants_account, about_secret, base, book))
+    expected.update(_account_facts(inquiry, wants_account, about_secret, base, sender))
     for key, value in (_looked_up(key, base) for key in inquiry.hints or match.chosen):
         expected.setdefault(key, value)
+    near = () if inquiry.hints else filter(None, map(base.get, match.suggested))
+    suggestions = {entry.key: entry.value for entry in near}
     # Said whether or not the address has an account, or the draft would give that away.
-    unproven = bool(book) and not inquiry.proven and (wants_account or about_secret)
-    return Selection(expected, match.candidates, unknown_codes, unproven)
+    unproven = sender.there_are_accounts and not inquiry.proven and (wants_account or about_secret)
+    return Selection(expected, match.candidates, suggestions, unknown_codes, unproven)
+
+
+def mentions_secret(text: str) -> bool:
+    return _ABOUT_SECRET.search(text.lower().replace("\n", " ")) is not None
 
 
 def _looked_up(key: str, base: KnowledgeBase) -> tuple[str, str | None]:
@@ -82,13 +98,13 @@ def _looked_up(key: str, base: KnowledgeBase) -> tuple[str, str | None]:
 
 
 def _account_facts(
-    inquiry: Inquiry, wanted: bool, about_secret: bool, base: KnowledgeBase, book: AccountBook
+    inquiry: Inquiry, wanted: bool, about_secret: bool, base: KnowledgeBase, sender: Sender
 ) -> Iterator[tuple[str, str]]:
     def worded(key: str) -> tuple[str, str]:
         entry = base.get(key)
         return key, entry.value if entry else _WORDING[key]
 
-    account = book.get(inquiry.customer.email) if inquiry.proven and inquiry.customer else None
+    account = sender.account if inquiry.proven else None
     if account and account.regular_key and wanted:
         yield REGULAR_KEY, account.regular_key
     if about_secret:
@@ -96,3 +112,5 @@ def _account_facts(
         secret = account.secret_key if account else ""
         if secret and states_exactly(f"{inquiry.subject}\n{inquiry.text}", secret):
             yield worded(IDENTITY_STATUS)
+    for name, value in account.details if account else ():
+        yield f"account_{name}", value

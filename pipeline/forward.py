@@ -86,7 +86,7 @@ def _entity(pipeline: Pipeline, mail: Mail, outcome: Outcome) -> Entity:
     if outcome.route is not Route.AGENT:
         return Entity(root.fields, root.body)
     parts = [text_entity(outcome.reply), *map(attached_entity, mail.attachments)]
-    if outcome.cleaned.removed:
+    if outcome.cleaned.removed or Reason.REWRITTEN in outcome.reasons:
         parts.append(text_entity(outcome.cleaned.original, FULL_TEXT))
     content = multipart(parts)
     kept = [field for field in root.fields if not field.name.startswith(_NOT_IN_A_DRAFT)]

@@ -49,6 +49,14 @@ class Inquiry:
         return self.is_from_us and self.customer != self.author
 
 
+@dataclass(frozen=True, slots=True)
+class Load:
+    """How pressed the service is when it takes up a mail."""
+
+    waiting: int  # mails, this one included
+    since: float  # on the monotonic clock
+
+
 def is_html_document(text: str) -> bool:
     """As opposed to a complaint that begins with "<body> is broken on your page"."""
     opening = _HTML_DOCUMENT.match(text)

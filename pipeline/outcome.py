@@ -36,6 +36,7 @@ class Outcome:
     expected_keys: tuple[str, ...] = ()
     answers: Mapping[str, str] = field(default_factory=dict)
     candidates: tuple[Candidate, ...] = ()
+    suggestions: tuple[str, ...] = ()
     verification: Verification = field(default_factory=Verification)
     verdict: Verdict = Verdict.NO_FACTS
 
@@ -54,4 +55,5 @@ class Outcome:
             "customer": self.customer,
             "attachments": list(self.attachments),
             "candidates": [{"key": c.key, "score": c.score} for c in self.candidates],
+            "suggestions": list(self.suggestions),
         }

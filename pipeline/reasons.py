@@ -26,6 +26,15 @@ class Reason(StrEnum):
     STALE_KNOWLEDGE = "STALE_KNOWLEDGE"
     STALE_ACCOUNTS = "STALE_ACCOUNTS"
     SAMPLE_KNOWLEDGE = "SAMPLE_KNOWLEDGE"
+    ACCOUNT_LOOKUP_FAILED = "ACCOUNT_LOOKUP_FAILED"
+    REWRITTEN = "REWRITTEN"
+    REWRITE_REFUSED = "REWRITE_REFUSED"
+    REWRITE_TOO_LONG = "REWRITE_TOO_LONG"
+    REWRITE_NOT_ENGLISH = "REWRITE_NOT_ENGLISH"
+    MODEL_BAD_ANSWER = "MODEL_BAD_ANSWER"
+    MODEL_TIMEOUT = "MODEL_TIMEOUT"
+    MODEL_UNAVAILABLE = "MODEL_UNAVAILABLE"
+    MODEL_BUSY = "MODEL_BUSY"
 
 
 # Shown in the draft, which a helpdesk may quote back: nothing here may be wrong for a customer.
@@ -37,7 +46,9 @@ NOTES = {
     Reason.UNKNOWN_KEY_CODE: "Not a code that we know: {}",
     Reason.MISSING_FACT: "No verified value for: {}",
     Reason.IMITATED_DRAFT: "The customer's text imitates this layout. Trust only our own block.",
-    Reason.STALE_KNOWLEDGE: "The facts come from the last readable copy and may be out of date.",
+    Reason.STALE_KNOWLEDGE: "The facts come from an earlier copy and may be out of date.",
     Reason.STALE_ACCOUNTS: "Accounts come from the last readable copy and may be out of date.",
     Reason.SAMPLE_KNOWLEDGE: "Still the sample's value, for a made-up shop: {}",
+    Reason.ACCOUNT_LOOKUP_FAILED: "The account system did not answer, so no account was checked.",
+    Reason.REWRITTEN: "Spelling and punctuation were tidied by a model; the original is kept.",
 }

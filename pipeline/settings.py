@@ -1,9 +1,23 @@
 """What an operator can set about the pipeline. docs/configuration.md describes each setting."""
 
+import os
+import re
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+
+from knowledge.hosts import is_private, is_protected
+from knowledge.matching import THRESHOLD
 
 DEFAULT_KNOWLEDGE = Path("docs/customer_service_template.md")
 DEFAULT_ACCOUNTS = Path("data/account_records.xlsx")
@@ -16,6 +30,28 @@ def _workbook_name(path: Path) -> Path:
     return path
 
 
+def _cache_folder() -> Path:
+    if given := os.environ.get("CACHE_DIRECTORY"):  # by systemd
+        return Path(given.split(":")[0])
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(home, "preclean")
+
+
+def _protected(url: HttpUrl) -> HttpUrl:
+    if not is_protected(url.scheme, url.host or ""):
+        raise ValueError("must be https://; plain http:// is for loopback only")
+    return url
+
+
+def _token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+(?: [!-~]+)*", token.get_secret_value()):
+        raise ValueError("must be printable ASCII on one line")
+    return token
+
+
+_RESERVED_FIELDS = ("security_notice", "identity_status")
+_HUB_NAME = r"[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*/[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*"
+Token = Annotated[SecretStr, AfterValidator(_token)]
 Domain = Annotated[str, AfterValidator(lambda domain: domain.lower().strip("@. "))]
 Workbook = Annotated[Path, AfterValidator(_workbook_name)]
 
@@ -26,8 +62,79 @@ class Section(BaseModel):
     )
 
 
-class KnowledgeSettings(Section):
-    matcher: Literal["auto", "lexical"] = "auto"
+class WebSettings(Section):
+    """An HTTP server that we ask."""
+
+    token: Token | None = None
+    ca_file: Path | None = None
+    timeout: float = Field(default=10, gt=0, le=3600)
+
+
+class KnowledgeSettings(WebSettings):
+    matcher: Literal["auto", "semantic", "lexical"] = "auto"
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    model_path: Path | None = None
+    threshold: float = Field(default=THRESHOLD, gt=0, lt=1)
+    regression_mails: Path | None = None
+    max_bytes: int = Field(default=20 * MEBIBYTE, gt=0)
+
+    @model_validator(mode="after")
+    def _names_a_repository(self) -> Self:
+        if not re.fullmatch(_HUB_NAME, self.model):
+            raise ValueError("model must be owner/name on the hub; a folder goes into model_path")
+        return self
+
+
+class AccountSettings(WebSettings):
+    url: str | None = None
+    record: str = ""
+    fields: dict[str, str] = {}
+    cache_ttl: float = Field(default=60, ge=0)
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.url and not re.match(r"https?://[^/?#{]+[/?][^#]*\{email\}", self.url):
+            raise ValueError("url must start with https:// and have {email} in its path or query")
+        if self.url:
+            _protected(HttpUrl(self.url))
+        if self.url and "email" not in self.fields:
+            raise ValueError("fields must say where the answer has the email, to know whose it is")
+        for name in self.fields:
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in _RESERVED_FIELDS:
+                raise ValueError(f"fields: {name!r} is reserved, or not in lower case with _")
+            if re.search("secret|password", name) and name != "secret_key":
+                raise ValueError(f"fields: {name!r} would be shown; a secret is named secret_key")
+        return self
+
+
+class ModelSettings(WebSettings):
+    path: Path | None = None
+    source: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf"
+    threads: int | None = Field(default=None, gt=0)
+    gpu_layers: int = Field(default=0, ge=-1)
+    url: HttpUrl | None = None
+    name: str | None = None
+    parallel: int = Field(default=4, gt=0, le=64)
+    allow_remote: bool = False
+    rewrite: Literal["when_needed", "always", "never"] = "when_needed"
+    timeout: float = Field(default=30, gt=0, le=3600)
+    max_characters: int = Field(default=1500, gt=0, le=10_000)
+    max_backlog: int = Field(default=10, gt=0)
+
+    @model_validator(mode="after")
+    def _stays_here(self) -> Self:
+        if self.path and self.url:
+            raise ValueError("set path or url, not both")
+        if not re.fullmatch(_HUB_NAME + r"(?:/\w[\w.-]*)+\.gguf", self.source):
+            raise ValueError("source must be owner/name/file.gguf on the hub")
+        if self.url and not is_private(self.url.host or ""):
+            if not self.allow_remote:
+                raise ValueError(
+                    "url is not a local or private address, and customers' mail would go there; "
+                    "if you mean that, set model.allow_remote = true"
+                )
+            _protected(self.url)
+        return self
 
 
 class DraftSettings(Section):
@@ -53,16 +160,25 @@ class PipelineSettings(Section):
     FOREIGN: ClassVar[tuple[str, ...]] = ("node", "imap", "queues", "smtp", "outbound", "http")
 
     version: Literal[1] = 1
-    knowledge_source: Path | None = None
+    company: str | None = None
+    knowledge_source: Path | HttpUrl | None = None
     knowledge_cache_ttl: float = Field(default=60, ge=0)
     account_data_path: Path | None = Field(
         default_factory=lambda: DEFAULT_ACCOUNTS if DEFAULT_ACCOUNTS.exists() else None
     )
     pipeline_log_path: Workbook | None = Path("data/pipeline_history.xlsx")
     seal_key_path: Path = Path("data/seal.key")
+    cache_dir: Path = Field(default_factory=_cache_folder)
     own_domains: list[Domain] = []
     trusted_authserv_id: str | None = None
     knowledge: KnowledgeSettings = KnowledgeSettings()
+    accounts: AccountSettings = AccountSettings()
+    model: ModelSettings = ModelSettings()
     draft: DraftSettings = DraftSettings()
     history: HistorySettings = HistorySettings()
     limits: Limits = Limits()
+
+    @field_validator("knowledge_source")
+    @classmethod
+    def _is_protected(cls, source: Path | HttpUrl | None) -> Path | HttpUrl | None:
+        return _protected(source) if isinstance(source, HttpUrl) else source

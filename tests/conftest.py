@@ -1,12 +1,15 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+from pydantic import HttpUrl
 
 from pipeline.configuration import is_setting_variable
 from pipeline.run import Pipeline
-from pipeline.settings import PipelineSettings
+from pipeline.settings import KnowledgeSettings, PipelineSettings
 from tests.support.shop import ACCOUNTS, AUTHSERV_ID, FACTS
+from tests.support.web import running_site
 
 settings.register_profile(
     "seeded",
@@ -43,11 +46,14 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """Each test runs in an empty folder, with none of the developer's settings."""
+def home(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test runs in an empty folder, with none of the developer's settings, and no model."""
     monkeypatch.chdir(tmp_path)
     for name in list(filter(is_setting_variable, os.environ)):
         monkeypatch.delenv(name)
+    monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("PRECLEAN_KNOWLEDGE__MATCHER", "lexical")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     return tmp_path
 
 
@@ -71,11 +77,39 @@ def shop(home, monkeypatch):
 @pytest.fixture
 def make_pipeline(shop):
     def make(**settings):
-        return Pipeline(PipelineSettings(**shop | {"pipeline_log_path": None} | settings))
+        settings["knowledge"] = {"matcher": "lexical"} | settings.get("knowledge", {})
+        given = PipelineSettings(**shop | {"pipeline_log_path": None} | settings)
+        return stack.enter_context(Pipeline(given))
 
-    return make
+    with ExitStack() as stack:
+        yield make
 
 
 @pytest.fixture
 def pipeline(make_pipeline):
     return make_pipeline(own_domains=["aurora.example"])
+
+
+@pytest.fixture
+def site():
+    with running_site() as running:
+        yield running
+
+
+@pytest.fixture
+def secure_site(home):
+    with running_site(home / "ca.pem") as running:
+        running.ca_file = home / "ca.pem"
+        running.address = lambda path: HttpUrl(running.url + path)
+        yield running
+
+
+@pytest.fixture(scope="session")
+def sentence_model():
+    from knowledge import hub
+    from knowledge.embeddings import SentenceModel
+
+    name = KnowledgeSettings().model
+    if not hub.cached(name, ["tokenizer.json"]):
+        pytest.skip("no sentence model; run `make models`")
+    return SentenceModel(name)

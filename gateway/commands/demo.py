@@ -4,7 +4,7 @@ import logging
 
 import click
 
-from gateway.commands.common import config_option, config_path, current_settings
+from gateway.commands.common import config_option, current_settings
 
 
 @click.command(short_help="See it work, on an embedded mail server.")
@@ -13,14 +13,12 @@ from gateway.commands.common import config_option, config_path, current_settings
 def demo(keep: bool) -> None:
     """Send ten sample mails through the real service, and show what reached each queue.
 
-    Everything runs on loopback and nothing is left behind. Of the settings in --config, only
-    [draft] is used, so that you can try a template.
+    It runs on loopback, and leaves nothing behind but the sentence model. Of your settings, only
+    [draft] and the choice of matcher are used, so that you can try them.
     """
     import asyncio
 
     from gateway.demo.run import run_demo
-    from pipeline.settings import DraftSettings
 
-    logging.getLogger("pipeline.run").setLevel(logging.ERROR)  # here the sample is meant
-    draft = current_settings().draft if config_path() else DraftSettings()
-    click.get_current_context().exit(0 if asyncio.run(run_demo(draft, keep)) else 1)
+    logging.getLogger("knowledge.live").setLevel(logging.ERROR)  # here the sample is meant
+    click.get_current_context().exit(0 if asyncio.run(run_demo(current_settings(), keep)) else 1)

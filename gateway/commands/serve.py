@@ -24,7 +24,7 @@ def serve() -> None:
 
     set_up_logging(for_service=True)
     service = Service(current_settings())
-    base, accounts = service.pipeline.knowledge.current(), service.pipeline.accounts
+    base, accounts = service.pipeline.knowledge.current(), service.pipeline.accounts.sheet
     if base.is_sample:
         raise InputError(
             "the knowledge base is the sample, whose facts belong to a made-up shop. "

@@ -16,17 +16,16 @@ from gateway.settings import Endpoint, HttpSettings, ImapSettings, Settings, Smt
 from knowledge.sample import SAMPLE_PATH
 from pipeline.mime.body import read_body
 from pipeline.mime.part import parse_mail
-from pipeline.settings import DraftSettings
 
 _ANY_PORT = Endpoint("127.0.0.1", 0)
 _PATIENCE = 60
 
 
-async def run_demo(draft: DraftSettings, keep: bool) -> bool:
+async def run_demo(own: Settings, keep: bool) -> bool:
     """True if every mail became what it should."""
     with tempfile.TemporaryDirectory(prefix="preclean-demo-") as home:
         async with embedded_imap() as imap:
-            service = Service(_settings(imap, draft, Path(home)))
+            service = Service(_settings(imap, own, Path(home)))
             samples = load_sample_mails(service.pipeline.knowledge.current())
             async with service.running():
                 mailbox = await Mailbox.connect(imap)
@@ -43,7 +42,7 @@ async def run_demo(draft: DraftSettings, keep: bool) -> bool:
     return all(arrival.is_as_expected for arrival in arrivals)
 
 
-def _settings(imap: ImapSettings, draft: DraftSettings, home: Path) -> Settings:
+def _settings(imap: ImapSettings, own: Settings, home: Path) -> Settings:
     return Settings(
         node="demo",
         knowledge_source=SAMPLE_PATH,
@@ -51,7 +50,9 @@ def _settings(imap: ImapSettings, draft: DraftSettings, home: Path) -> Settings:
         pipeline_log_path=home / "history.xlsx",
         seal_key_path=home / "seal.key",
         trusted_authserv_id=AUTHSERV_ID,
-        draft=draft,
+        cache_dir=home,
+        draft=own.draft,
+        knowledge=own.knowledge.model_copy(update={"regression_mails": None}),
         imap=imap,
         smtp=SmtpSettings(
             listen=_ANY_PORT, recipients=[SUPPORT], trusted_peers=[ip_network(_ANY_PORT.host)]

@@ -16,6 +16,7 @@ from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableEr
 from gateway.health import Health
 from gateway.mailbox.imap import Mailbox
 from gateway.settings import Settings
+from pipeline.inquiry import Load
 from pipeline.mime.part import parse_header
 from pipeline.outcome import Outcome, Route
 from pipeline.settings import MEBIBYTE
@@ -44,6 +45,7 @@ class Drain:
         self._resting: set[Route | None] = set()  # not to be tried until `_retry_at`
         self._retry_at = 0.0
         self._suspects: set[int] = set()
+        self._load = Load(0, 0)
         health.set("imap", "down", "connecting")
 
     def stop(self) -> None:
@@ -81,6 +83,7 @@ class Drain:
             self._forget_all_but(uids)
             if time.monotonic() >= self._retry_at:
                 self._resting.clear()
+            self._load = Load(sum(map(self._is_due, uids)), time.monotonic())
             for start in range(0, len(uids), BATCH_MAILS):
                 await self._handle(mailbox, uids[start : start + BATCH_MAILS])
             self._delay = _FIRST_DELAY
@@ -159,18 +162,11 @@ class Drain:
         except MailboxError:
             self._suspect(uids)
             raise
-        parcels = await asyncio.to_thread(self._pack, bodies)
+        mails = {self._id(uid): bodies[uid] for uid in sorted(bodies)}
+        packed = await asyncio.to_thread(self._courier.pack_all, mails, self._load)
+        parcels = {uid: packed[self._id(uid)] for uid in uids if self._id(uid) in packed}
         for uid in set(uids) - parcels.keys():
             self._set_aside(uid, None)
-        return parcels
-
-    def _pack(self, bodies: dict[int, bytes]) -> dict[int, Parcel]:
-        parcels = {}
-        for uid in sorted(bodies):
-            try:
-                parcels[uid] = self._courier.pack(bodies[uid], self._id(uid))
-            except Exception:  # even masking failed, so it is not safe to pass on
-                log.exception("%s stays in the inbox", self._id(uid))
         return parcels
 
     async def _deliver(self, mailbox: Mailbox, parcels: dict[int, Parcel]) -> None:

@@ -7,7 +7,7 @@ import signal
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from typing import Any
 
@@ -91,30 +91,33 @@ def _work_in_worker(chunk: list[Job]) -> list[Done]:
 
 def _work(chunk: list[Job], pipeline: Pipeline) -> list[Done]:
     gc.set_threshold(20_000)  # rows make no cycles, and looking for them took a tenth of the time
+    decided = pipeline.each(lambda job: _decided(job, pipeline), chunk)
     secrets = pipeline.secrets
-    return [_done(job, pipeline, secrets) for job in chunk]
+    return [_done(job, *result, secrets) for job, result in zip(chunk, decided, strict=True)]
 
 
-def _done(job: Job, pipeline: Pipeline, secrets: Secrets) -> Done:
-    cells = _masked(job.cells, secrets) if secrets else job.cells
+def _decided(job: Job, pipeline: Pipeline) -> tuple[Outcome, str | None]:
     try:
         if job.problem:
             raise InputError(job.problem)
-        if job.raw is None:
-            if is_address(str(job.values["email"]).strip()):
-                raise InputError("the email column holds an address; it must hold the mail's text")
-            outcome = pipeline.decide(inquiry_from_text(job.values["email"], job.values))
-        else:
+        if job.raw is not None:
             outcome = pipeline.decide(pipeline.read(job.raw).inquiry)
-            cells = cells | {"subject": outcome.subject, "customer_email": outcome.customer}
+        elif is_address(str(job.values["email"]).strip()):
+            raise InputError("the email column holds an address; it must hold the mail's text")
+        else:
+            outcome = pipeline.decide(inquiry_from_text(job.values["email"], job.values))
     except InputError as error:
-        subject = str(cells.get("subject") or "")  # or the result's empty one would replace it
-        outcome = Outcome(Route.ESCALATION, (Reason.BAD_ROW,), subject=subject)
-        return Done(cells, outcome, secrets.mask(f"{job.where}: {error}"))
-    crashed = Reason.PIPELINE_ERROR in outcome.reasons
-    return Done(
-        cells, outcome, secrets.mask(f"{job.where}: the pipeline failed") if crashed else None
-    )
+        return Outcome(Route.ESCALATION, (Reason.BAD_ROW,)), str(error)
+    return outcome, "the pipeline failed" if Reason.PIPELINE_ERROR in outcome.reasons else None
+
+
+def _done(job: Job, outcome: Outcome, problem: str | None, secrets: Secrets) -> Done:
+    cells = _masked(job.cells, secrets) if secrets else job.cells
+    if problem and Reason.BAD_ROW in outcome.reasons:  # or the result's empty subject would win
+        outcome = replace(outcome, subject=str(cells.get("subject") or ""))
+    elif job.raw is not None:
+        cells = cells | {"subject": outcome.subject, "customer_email": outcome.customer}
+    return Done(cells, outcome, problem and secrets.mask(f"{job.where}: {problem}"))
 
 
 def _masked(value: Any, secrets: Secrets, depth: int = 0) -> Any:

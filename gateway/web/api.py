@@ -9,10 +9,12 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from pydantic import ValidationError
 
+from gateway.backlog import Backlog
 from gateway.health import Health
-from gateway.settings import HttpSettings, is_loopback
+from gateway.settings import HttpSettings
 from gateway.web.schemas import ReplyRequest, Result, openapi_document
-from pipeline.inquiry import Inquiry, inquiry_from_text
+from knowledge.hosts import is_loopback
+from pipeline.inquiry import Inquiry, Load, inquiry_from_text
 from pipeline.run import Pipeline
 
 _JSON, _MAIL = "application/json", "message/rfc822"
@@ -27,16 +29,19 @@ class _RefusalError(Exception):
 
 def create_app(settings: HttpSettings, pipeline: Pipeline, health: Health) -> web.Application:
     document = openapi_document()
-    workers = ThreadPoolExecutor(4, "reply")  # its own, so that a burst cannot hold up the mail
+    # Its own threads, so that a burst cannot hold up the mail. Four never wait for a model.
+    waiting_for_model = pipeline.settings.model.max_backlog if pipeline.rewriter else 0
+    workers, backlog = ThreadPoolExecutor(4 + waiting_for_model, "reply"), Backlog()
 
     async def reply(request: web.Request) -> web.Response:
         _authorise(request, settings)
         if request.content_type not in (_JSON, _MAIL):
             raise _RefusalError(415, f"send Content-Type: {_JSON} or {_MAIL}")
         body = await _read(request, pipeline.settings.limits.mail_bytes)
-        result = await asyncio.get_running_loop().run_in_executor(
-            workers, _answer, pipeline, request.content_type, body
-        )
+        with backlog.joined() as load:
+            result = await asyncio.get_running_loop().run_in_executor(
+                workers, _answer, pipeline, request.content_type, body, load
+            )
         return web.Response(body=result, content_type=_JSON)
 
     async def healthz(request: web.Request) -> web.Response:
@@ -103,9 +108,9 @@ async def _read(request: web.Request, limit: int) -> bytes:
     return body
 
 
-def _answer(pipeline: Pipeline, content_type: str, body: bytes) -> bytes:
+def _answer(pipeline: Pipeline, content_type: str, body: bytes, load: Load) -> bytes:
     inquiry = pipeline.read(body).inquiry if content_type == _MAIL else _from_json(body, pipeline)
-    return Result.model_validate(pipeline.run(inquiry).as_dict()).model_dump_json().encode()
+    return Result.model_validate(pipeline.run(inquiry, load).as_dict()).model_dump_json().encode()
 
 
 def _from_json(body: bytes, pipeline: Pipeline) -> Inquiry:

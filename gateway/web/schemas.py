@@ -53,6 +53,7 @@ class Result(BaseModel):
     customer: str | None
     attachments: list[str]
     candidates: list[Candidate]
+    suggestions: list[str] = Field(description="Keys of near misses; not verified facts.")
 
 
 class Problem(BaseModel):

@@ -1,4 +1,4 @@
-"""The one reader and writer of CSV, XLSX and Markdown tables. Every cell is text."""
+"""The one reader and writer of CSV, XLSX, Markdown and JSON tables. Every cell is text."""
 
 from knowledge.tables.columns import Column, find_columns
 from knowledge.tables.read import Row, Table, read_tables

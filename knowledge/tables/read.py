@@ -11,6 +11,7 @@ from knowledge.tables.columns import Column, describe_missing, find_columns
 from knowledge.tables.delimited import read_delimited
 from knowledge.tables.grid import Grid, NumberedCells
 from knowledge.tables.markdown import read_markdown
+from knowledge.tables.records import read_records
 from knowledge.tables.workbook import read_workbook
 
 _HEADER_WITHIN_ROWS = 30
@@ -60,6 +61,8 @@ def _grids(path: Path, rate: Callable[[Sequence[str]], int]) -> list[Grid]:
         return read_workbook(path)
     if path.suffix.lower() in (".md", ".markdown"):
         return read_markdown(path)
+    if path.suffix.lower() in (".json", ".jsonl"):
+        return [read_records(path)]
     return [read_delimited(path, rate)]
 
 

@@ -56,7 +56,8 @@ def client(imap):
 def serving(shop):
     @asynccontextmanager
     async def serve(**settings):
-        service = Service(Settings(**shop | {"http": {"listen": None}} | settings))
+        plain = {"http": {"listen": None}, "knowledge": {"matcher": "lexical"}}
+        service = Service(Settings(**shop | plain | settings))
         async with service.running():
             yield service
 

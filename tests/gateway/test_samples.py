@@ -18,7 +18,11 @@ def test_there_are_ten_mails():
 
 
 @pytest.mark.parametrize("number", range(10))
-def test_a_sample_mail_gets_exactly_its_keys(number, monkeypatch):
+@pytest.mark.parametrize("matcher", ["lexical", "semantic"])
+def test_a_sample_mail_gets_exactly_its_keys(number, matcher, monkeypatch, request):
+    if matcher == "semantic":
+        request.getfixturevalue("sentence_model")
+    monkeypatch.setenv("PRECLEAN_KNOWLEDGE__MATCHER", matcher)
     monkeypatch.setenv("ACCOUNT_DATA_PATH", str(SAMPLES / "account_records.xlsx"))
     sample = load_sample_mails(KnowledgeBase(ENTRIES))[number]
     result = run_pipeline(sample.email, sample.model_dump(include={"subject", "customer_email"}))

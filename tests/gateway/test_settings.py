@@ -1,4 +1,5 @@
 import re
+from contextlib import nullcontext
 
 import pytest
 
@@ -61,7 +62,17 @@ def test_paths_start_at_the_file_and_a_secret_may_be_one(home):
         ('[queues]\nagent = "desk@example.com"', "outbound.host must be set"),
         ('[queues]\nagent = "inbox"', "must not be the inbox"),
         ('pipeline_log_path = "history.csv"', "must end in .xlsx"),
-        ('knowledge_source = "https://example.com/faq"', "not a URL"),
+        ('account_data_path = "https://example.com/hunter2"', "not a URL"),
+        ('knowledge_source = "http://example.com/hunter2"', "must be https://"),
+        ('knowledge_source = "ftp://example.com/hunter2"', "not an https:// URL"),
+        ('[knowledge]\nmodel = "../hunter2"', "goes into model_path"),
+        ('[knowledge]\ntoken = "hunter2\\nHost: x"', "on one line"),
+        ('[accounts]\nurl = "https://{email}/hunter2"', "{email} in its path or query"),
+        ('[accounts]\nurl = "https://crm.example/{email}"', "where the answer has the email"),
+        ('[accounts.fields]\nsecret = "pin"', "a secret is named secret_key"),
+        ('[accounts.fields]\nidentity_status = "ok"', "is reserved"),
+        ('[model]\npath = "m.gguf"\nurl = "http://localhost"', "not both"),
+        ('[model]\nurl = "http://llm.example.com"\nallow_remote = true', "must be https://"),
     ],
 )
 def test_a_bad_setting_is_named_without_its_value(home, toml, cause):
@@ -69,6 +80,28 @@ def test_a_bad_setting_is_named_without_its_value(home, toml, cause):
         load(home, toml)
     assert cause in str(error.value)
     assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("host", "is_private"),
+    [
+        *[
+            (host, True)
+            for host in ("localhost", "[::1]", "10.1.2.3", "llama", "gpu.corp.internal")
+        ],
+        *[(host, False) for host in ("llm.example.com", "192.0.2.1", "3221225985", "0xc0000201")],
+        *[
+            (host, False)
+            for host in ("localhost.example.com", "localhost@example.com", "[2001:db8::1]")
+        ],
+    ],
+)
+def test_a_remote_model_needs_an_opt_in(home, host, is_private):
+    """Only the settings are read; nothing is connected to."""
+    toml = f'[model]\nurl = "https://{host}/v1"\n'
+    assert load(home, toml + "allow_remote = true").model.url
+    with nullcontext() if is_private else pytest.raises(InputError, match="allow_remote"):
+        load(home, toml)
 
 
 def test_a_misspelt_variable_names_the_right_one(monkeypatch):
@@ -83,7 +116,7 @@ def test_the_pipeline_skips_exactly_the_services_settings():
 
 
 def test_the_example_is_valid_with_every_line_switched_on(home):
-    for name in ("imap-password", "smtp-password", "http-token"):
+    for name in ("imap-password", "smtp-password", "http-token", "faq-token", "crm-token"):
         (home / name).write_text("x")
     example = (ROOT / "config/preclean.example.toml").read_text()
     assert load(home, re.sub(r"(?m)^# (\w+ = )", r"\1", example)).smtp.listen.port == 2525

@@ -4,7 +4,6 @@ from knowledge.base import KnowledgeBase
 from knowledge.errors import InputError
 from knowledge.faq import Entry, read_entries
 from knowledge.key_codes import KeyCodes
-from knowledge.reloading import Reloading
 from knowledge.sample import SAMPLE_PATH
 from knowledge.tables import write_table
 
@@ -60,6 +59,10 @@ def test_key_codes(text, known, unknown):
         ),
         ("What does shipping cost?", {"shipping_cost"}),
         ("请问可以退货吗", {"return_policy"}),
+        ("is it under warrenty", {"warranty_policy"}),
+        ("I forgott my pasword", {"password_reset"}),
+        ("Wie lang ist die Garantiezeit?", {"warranty_policy"}),
+        ("The contract has my address.", set()),
         ("Dear Aurora Gadgets support,", set()),
         ("It died after two hours. Five days!", set()),
         ("Lovely weather in Oslo today.", set()),
@@ -84,17 +87,3 @@ def test_the_sample_is_known_by_its_content(home):
     write_table(home / "mine.xlsx", ["key", "value"], [(e.key, e.value) for e in SAMPLE[::-1]])
     assert KnowledgeBase(read_entries(home / "mine.xlsx")).is_sample
     assert not KnowledgeBase([*SAMPLE[1:], Entry("company_name", "Ours")]).is_sample
-
-
-def test_a_source_is_reread_after_its_ttl_and_survives_damage(home):
-    path = home / "f.csv"
-    path.write_text("key,value\na,1\n")
-    eager, cached = Reloading(path, read_entries, 0), Reloading(path, read_entries, 3600)
-    assert eager.current() is eager.current()
-    path.write_text("key,value\na,22\n")
-    assert (eager.current()[0].value, cached.current()[0].value) == ("22", "1")
-    path.unlink()
-    assert eager.current()[0].value == "22"
-    assert "no such file" in eager.problem
-    path.write_text("key,value\na,333\n")
-    assert (eager.current()[0].value, eager.problem) == ("333", None)

@@ -44,6 +44,7 @@ def test_the_whole_result():
         "subject": "Hub",
         "customer": "Ann@Example.com",
         "attachments": [],
+        "suggestions": [],
     }
 
 

@@ -1,0 +1,55 @@
+"""All that is known about senders: the account sheet first, then the look-up."""
+
+from dataclasses import dataclass
+
+from accounts.lookup import AccountLookup, Found
+from accounts.secrets import Secrets
+from accounts.sheet import Account, AccountBook
+from knowledge.reloading import Reloading
+
+
+@dataclass(frozen=True, slots=True)
+class Sender:
+    """As the stores know one mail's sender, proven or not."""
+
+    secrets: Secrets  # everybody's
+    account: Account | None = None
+    there_are_accounts: bool = False
+    is_stale: bool = False
+    is_unknown: bool = False  # the look-up failed
+    may_have_unknown_secret: bool = False
+
+
+class Directory:
+    def __init__(self, sheet: Reloading[AccountBook] | None, lookup: AccountLookup | None) -> None:
+        self.sheet, self.lookup = sheet, lookup
+        self._no_sheet = AccountBook()
+
+    @property
+    def secrets(self) -> Secrets:
+        return self._secrets(self._book())
+
+    def sender(self, email: str | None) -> Sender:
+        book, lookup = self._book(), self.lookup
+        found = Found(book.get(email) if email else None)
+        if lookup and email and not found.account:
+            found = lookup.find(email)
+        is_unknown = found.failed and not found.account
+        return Sender(
+            self._secrets(book),
+            found.account,
+            there_are_accounts=bool(book or lookup),
+            is_stale=bool(self.sheet and self.sheet.problem) or (found.failed and not is_unknown),
+            is_unknown=is_unknown,
+            may_have_unknown_secret=is_unknown and bool(lookup and lookup.has_secrets),
+        )
+
+    def close(self) -> None:
+        if self.lookup:
+            self.lookup.close()
+
+    def _book(self) -> AccountBook:
+        return self.sheet.current() if self.sheet else self._no_sheet
+
+    def _secrets(self, book: AccountBook) -> Secrets:
+        return book.secrets.beside(self.lookup.secrets) if self.lookup else book.secrets

@@ -1,0 +1,140 @@
+"""Look a sender up in a CRM or order system. Safe to share between threads.
+
+Only a record whose own address is the one asked for counts, since a search also returns near hits.
+"""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from accounts.secrets import Secrets
+from accounts.sheet import Account
+from knowledge.errors import InputError
+
+if TYPE_CHECKING:
+    from knowledge.web import WebClient
+
+log = logging.getLogger(__name__)
+
+_REMEMBERED = 2000  # far more than the mails that are ever in hand at once
+_REST_SECONDS = 15  # after a failure, so that not every mail waits for a time-out
+_FAILURES_BEFORE_REST = 2
+_OWN_FIELDS = ("email", "regular_key", "secret_key", "name")
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    account: Account | None = None
+    failed: bool = False  # any account is then from an earlier answer
+
+
+@dataclass(frozen=True, slots=True)
+class _Answered:
+    at: float
+    account: Account | None
+    secrets: frozenset[str]
+
+
+class AccountLookup:
+    def __init__(
+        self,
+        url: str,
+        client: "WebClient",
+        record: str,
+        fields: Mapping[str, str],
+        timeout: float,
+        ttl: float,
+    ) -> None:
+        self.problem: str | None = None
+        self.secrets = Secrets()  # of the senders who were lately looked up
+        self.has_secrets = "secret_key" in fields
+        self._url, self._client, self._record, self._fields = url, client, record, fields
+        self._timeout, self._ttl = timeout, ttl
+        self._lock = threading.Lock()
+        self._answers: dict[str, _Answered] = {}
+        self._failures, self._resting_until = 0, 0.0
+
+    def find(self, email: str) -> Found:
+        email, now = email.lower(), time.monotonic()
+        with self._lock:
+            if known := self._answers.pop(email, None):
+                self._answers[email] = known  # the newest, so that its secret stays masked
+        if known and now - known.at < self._ttl:
+            return Found(known.account)
+        if now >= self._resting_until:
+            try:
+                return Found(self._remember(email, self._ask(email), known))
+            except InputError as error:
+                self._note(error)
+        return Found(known.account if known else None, failed=True)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _note(self, error: InputError) -> None:
+        if self.problem != str(error):
+            log.warning("the account look-up failed: %s", error)
+        self.problem = str(error)
+        self._failures += 1
+        if self._failures >= _FAILURES_BEFORE_REST:
+            self._resting_until = time.monotonic() + _REST_SECONDS
+
+    def _ask(self, email: str) -> list[Account]:
+        url = self._url.replace("{email}", quote(email, safe="", errors="replace"))
+        answer = self._client.ask(url, self._timeout, {"Accept": "application/json"})
+        if answer.status in (204, 404):
+            return []
+        answer.raise_unless_ok()
+        try:
+            document = json.loads(answer.body, parse_float=str, parse_int=str)
+        except (ValueError, RecursionError):
+            raise InputError("its answer is not JSON") from None
+        found = _at(document, self._record)
+        records = found if isinstance(found, list) else [found] if found else []
+        accounts = list(map(self._account, records))
+        if accounts and not any(account.email for account in accounts):
+            raise InputError("its answer has no email where accounts.fields says")
+        return [account for account in accounts if account.email.lower() == email]
+
+    def _account(self, record: Any) -> Account:
+        values = {name: _text(_at(record, path)) for name, path in self._fields.items()}
+        email, regular_key, secret_key, name = (values.pop(name, "") for name in _OWN_FIELDS)
+        details = tuple((name, value) for name, value in values.items() if value)
+        return Account(email, regular_key, secret_key, name, details)
+
+    def _remember(
+        self, email: str, accounts: list[Account], earlier: _Answered | None
+    ) -> Account | None:
+        account = accounts[0] if len(set(accounts)) == 1 else None  # of two, either may be wrong
+        secrets = frozenset(found.secret_key for found in accounts if found.secret_key)
+        known = earlier.secrets if earlier else frozenset()
+        with self._lock:
+            self._answers[email] = _Answered(time.monotonic(), account, secrets | known)
+            if len(self._answers) > _REMEMBERED:
+                del self._answers[next(iter(self._answers))]
+            if secrets - known:
+                self.secrets = Secrets(s for kept in self._answers.values() for s in kept.secrets)
+            self.problem, self._failures = None, 0
+        return account
+
+
+def _at(value: Any, path: str) -> Any:
+    """A path such as `properties.orders.0.status`."""
+    for step in filter(None, path.split(".")):
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = value.encode(errors="replace").decode() if isinstance(value, str) else ""
+    return " ".join(text.split())

@@ -1,0 +1,43 @@
+"""preclean model"""
+
+from importlib.util import find_spec
+
+import click
+
+from gateway.commands.common import config_option, current_settings
+
+
+@click.group(short_help="Download the models.")
+@config_option
+def model() -> None:
+    """Work with the sentence model and the language model."""
+
+
+@model.command(short_help="Download whichever configured models are missing.")
+@config_option
+def pull() -> None:
+    """Download the sentence model, and the language model if model.path names a missing file.
+
+    A download that is broken off leaves no half file under the model's name.
+    """
+    from knowledge.embeddings import SentenceModel
+    from knowledge.hub import download_gguf
+
+    settings = current_settings()
+    matching, path = settings.knowledge, settings.model.path
+    if matching.matcher != "lexical":
+        name = matching.model_path or matching.model
+        languages = "many languages" if SentenceModel(name).is_multilingual else "one language"
+        click.echo(f"ready  {name} (sentence model, {languages})")
+    if path is None:
+        if settings.model.url is None:
+            click.echo(
+                "No language model is set. For one, set model.path to a file name.", err=True
+            )
+        return
+    if not path.exists():
+        click.echo(f"Downloading {settings.model.source}", err=True)
+        download_gguf(settings.model.source, path)
+    click.echo(f"ready  {path} (language model, {path.stat().st_size / 1e6:.0f} MB)")
+    if find_spec("llama_cpp") is None:
+        click.echo("To run it, install the llm extra: pip install '.[llm]'", err=True)

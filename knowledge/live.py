@@ -1,0 +1,121 @@
+"""Keep the knowledge base current, and never swap a good one for a bad one.
+
+A source that cannot be used falls back to its last good copy, then to the operator's template.
+The sample's facts are never a fallback: another company's warranty must not be called verified.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal, Protocol
+
+from knowledge.base import KnowledgeBase
+from knowledge.copies import load_copy, save_copy
+from knowledge.errors import InputError
+from knowledge.faq import Entry, read_entries
+from knowledge.sample import fingerprint, sample_fingerprints
+from knowledge.sources import Edition, Source
+
+log = logging.getLogger(__name__)
+
+
+class Gate(Protocol):
+    def version(self) -> object:
+        """Differs whenever the gate may judge differently."""
+
+    def admit(self, new: KnowledgeBase, old: Callable[[], KnowledgeBase]) -> None:
+        """Raises InputError to keep the old one."""
+
+
+class LiveKnowledge:
+    def __init__(
+        self,
+        source: Source,
+        build: Callable[[Sequence[Entry]], KnowledgeBase],
+        gate: Gate,
+        copy: Path,
+        template: Path,
+        ttl: float,
+    ) -> None:
+        """Raises InputError if neither the source nor a fallback can be used."""
+        self.problem: str | None = None
+        self.origin: Literal["source", "last good copy", "template"] = "source"
+        self.refreshes_itself = True  # or somebody calls `refresh`, and no mail waits for it
+        self._source, self._build, self._gate = source, build, gate
+        self._copy, self._ttl = copy, ttl
+        self._lock = threading.RLock()
+        self._good = load_copy(copy)
+        self._refused: tuple[Edition, object, InputError] | None = None
+        try:
+            self._base = self._admitted(source.fetch(), None)
+        except InputError as error:
+            entries = self._good or _own_entries(template)
+            if not entries:
+                raise
+            self._base = build(entries)
+            self._fall_back(error)
+        self._checked_at = time.monotonic()
+
+    def current(self) -> KnowledgeBase:
+        if self._ttl == 0:
+            self.refresh()
+        elif self.refreshes_itself and time.monotonic() - self._checked_at >= self._ttl:
+            self._checked_at = time.monotonic()  # other threads go on with what there is
+            self.refresh()
+        return self._base
+
+    def refresh(self) -> None:
+        with self._lock:
+            try:
+                self._base = self._admitted(self._source.fetch(), self._base)
+            except InputError as error:
+                self._fall_back(error)
+            else:
+                self.problem, self.origin = None, "source"
+            self._checked_at = time.monotonic()
+
+    def _fall_back(self, error: InputError) -> None:
+        self.origin = "last good copy" if self._good else "template"
+        if self.problem != str(error):
+            log.warning("%s; the facts come from the %s", error, self.origin)
+        self.problem = str(error)
+
+    def _admitted(self, edition: Edition, in_use: KnowledgeBase | None) -> KnowledgeBase:
+        entries, good, name = edition.entries, self._good, self._source.name
+        if fatal := [flaw.message for flaw in edition.flaws if flaw.is_fatal]:
+            raise InputError(fatal[0])
+        if in_use and (in_use.entries is entries or entries == in_use.entries == good):
+            return in_use
+        if self._refused and self._refused[:2] == (edition, self._gate.version()):
+            raise self._refused[2].with_traceback(None)
+        if good and (doubt := edition.why_not_whole(good)):
+            raise InputError(f"{name} looks half saved: {doubt}")
+
+        base = self._build(entries)
+        try:
+            if base.is_sample and in_use and not in_use.is_sample:
+                raise InputError(f"{name} was overwritten with the sample")
+            if good and entries != good and not base.is_sample:
+                self._gate.admit(base, lambda: in_use or self._build(good))
+        except InputError as error:
+            self._refused = edition, self._gate.version(), error
+            raise
+        if base.is_sample:
+            log.warning("these are the sample's facts; `preclean init` starts your own")
+            return base
+        if base.sample_keys:
+            log.warning("%s still has sample values for: %s", name, ", ".join(base.sample_keys))
+        if entries != good:
+            save_copy(self._copy, entries)
+        self._good, self._refused = entries, None
+        return base
+
+
+def _own_entries(template: Path) -> list[Entry]:
+    try:
+        entries = read_entries(template)
+    except InputError:
+        return []
+    return [entry for entry in entries if fingerprint(entry) not in sample_fingerprints()]

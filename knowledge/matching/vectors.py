@@ -1,0 +1,89 @@
+"""The vectors of an FAQ's texts, kept on disk so that only a new text goes through the model.
+
+The file is a cache: one that is missing, damaged or of another format is made again.
+"""
+
+import hashlib
+import logging
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knowledge.embeddings import SentenceModel, Vectors
+from knowledge.errors import InputError
+from knowledge.files import replacing
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_KEPT_FILES = 8
+_WORTH_A_WORD = 3000  # texts; about ten seconds
+
+
+class Reading(NamedTuple):
+    whole: Vectors
+    tokens: NDArray[np.int8]  # a quarter of the memory, and no less accurate
+    ids: NDArray[np.int32]
+
+
+class VectorCache:
+    def __init__(self, model: SentenceModel, folder: Path | None = None, name: str = "") -> None:
+        self.model = model
+        self._path = folder and folder / f"{name}-{model.fingerprint}.{FORMAT}.npz"
+        self._unsaved: dict[str, Reading] = {}
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        digests = [hashlib.sha256(text.encode()).hexdigest()[:24] for text in texts]
+        known = self._unsaved or self._load()
+        new = {d: text for d, text in zip(digests, texts, strict=True) if d not in known}
+        if len(new) > _WORTH_A_WORD:
+            log.warning("learning %d new texts of the FAQ; this is done once", len(new))
+        if new:
+            known = known | {digest: self._reading(text) for digest, text in new.items()}
+            known = {digest: known[digest] for digest in digests}
+            self._unsaved = {} if self._save(known) else known
+        return [known[digest] for digest in digests]
+
+    def _reading(self, text: str) -> Reading:
+        ids = self.model.tokens(text) or self.model.tokens("?")
+        tokens, whole = self.model.read(ids)
+        rounded = np.rint(127 * tokens / abs(tokens).max(1)[:, None])
+        return Reading(whole, rounded.astype(np.int8), np.array(ids, np.int32))
+
+    def _load(self) -> dict[str, Reading]:
+        if self._path is None:
+            return {}
+        try:
+            with self._path.open("rb") as file, np.load(file) as saved:
+                borders = np.cumsum(saved["lengths"])[:-1]
+                tokens, ids = (np.split(saved[name], borders) for name in ("tokens", "ids"))
+                readings = map(Reading, saved["wholes"], tokens, ids)
+                return dict(zip(saved["digests"].tolist(), readings, strict=True))
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            return {}
+
+    def _save(self, known: dict[str, Reading]) -> bool:
+        if self._path is None:
+            return False
+        readings = known.values()
+        try:
+            with replacing(self._path) as scratch, scratch.open("wb") as file:
+                np.savez(
+                    file,
+                    digests=list(known),
+                    wholes=[reading.whole for reading in readings],
+                    lengths=[len(reading.tokens) for reading in readings],
+                    tokens=np.concatenate([reading.tokens for reading in readings]),
+                    ids=np.concatenate([reading.ids for reading in readings]),
+                )
+            files = sorted(self._path.parent.glob("*.npz"), key=lambda path: path.stat().st_mtime)
+            for old in files[:-_KEPT_FILES]:
+                old.unlink(missing_ok=True)
+        except (InputError, OSError) as error:
+            log.warning("the next start will be slower: %s", error)
+            return False
+        return True

@@ -1,0 +1,72 @@
+"""The operator's regression mails: each must get exactly the facts that it names."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from accounts.directory import Sender
+from accounts.secrets import Secrets
+from knowledge.base import KnowledgeBase
+from knowledge.errors import InputError
+from knowledge.files import version_on_disk
+from knowledge.tables import Column, read_tables
+from pipeline.cleaning import clean
+from pipeline.facts import ACCOUNT_KEYS, select_facts
+from pipeline.inquiry import inquiry_from_text
+from pipeline.preparation import as_plain_text, cleaning_context
+
+_COLUMNS = (
+    Column("email", ("body", "message", "text"), required=True),
+    Column("expected_keys", ("expected", "keys"), required=True),
+    Column("subject"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    where: str
+    missing: tuple[str, ...]
+    unwanted: tuple[str, ...]
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.missing or self.unwanted)
+
+    def __str__(self) -> str:
+        faults = {"lacks": self.missing, "wrongly gets": self.unwanted}
+        told = (f"{verb} {', '.join(keys)}" for verb, keys in faults.items() if keys)
+        return f"{self.where} {' and '.join(told)}"
+
+
+class RegressionGate:
+    def __init__(self, path: Path | None, text_limit: int) -> None:
+        self._path, self._text_limit = path and path.absolute(), text_limit
+
+    def version(self) -> object:
+        return self._path and version_on_disk(self._path)
+
+    def trials(self, base: KnowledgeBase) -> list[Trial]:
+        tables = read_tables(self._path, _COLUMNS) if self._path else []
+        return [self._trial(row.where, row.checked(), base) for t in tables for row in t.rows]
+
+    def admit(self, new: KnowledgeBase, old: Callable[[], KnowledgeBase]) -> None:
+        """A mail that fails already must not hold up a corrected price."""
+        trials = self.trials(new)
+        if any(trial.failed for trial in trials):
+            for now, before in zip(trials, self.trials(old()), strict=False):
+                if {*now.missing, *now.unwanted} - {*before.missing, *before.unwanted}:
+                    raise InputError(f"the changed facts fail a regression mail: {now}")
+
+    def _trial(self, where: str, cells: dict[str, str], base: KnowledgeBase) -> Trial:
+        wanted = inquiry_from_text("", cells).hints
+        given = inquiry_from_text(cells["email"], {"subject": cells["subject"]})
+        inquiry = as_plain_text(given, self._text_limit)
+        text = clean(inquiry.text, cleaning_context(inquiry)).text
+        got = select_facts(inquiry, text, inquiry.subject, False, base, Sender(Secrets())).expected
+        return Trial(where, _lacking(wanted, tuple(got)), _lacking(tuple(got), wanted))
+
+
+def _lacking(keys: tuple[str, ...], among: tuple[str, ...]) -> tuple[str, ...]:
+    """Account facts do not come from the knowledge base, so they are not its to get wrong."""
+    folded = {key.casefold() for key in among}
+    return tuple(key for key in keys if key.casefold() not in folded | ACCOUNT_KEYS)
