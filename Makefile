@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench install
+.PHONY: demo test lint models bench install
 
 demo: install
 	$(BIN)/preclean demo
@@ -16,10 +16,18 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# What the tests with real models need. The hub has this one as safetensors only.
+models: .venv/.dev .cache/smollm2-135m.gguf
+	$(BIN)/preclean model pull
+
+.cache/smollm2-135m.gguf: | .venv/.dev
+	$(BIN)/python -m tests.support.gguf_model HuggingFaceTB/SmolLM2-135M-Instruct $@
+
 bench: install
 	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder (see docs/figures.md)"; exit 2; }
 	$(INSTALL) -e '.[bench]'
 	$(BIN)/python -m tests.benchmarks "$(DATA)"
+	$(if $(GGUF),$(BIN)/python -m tests.benchmarks.rewriting "$(GGUF)")
 
 install: .venv/.installed
 
