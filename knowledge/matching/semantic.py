@@ -21,7 +21,7 @@ _MAX_PASSAGES = 24  # bounds the cost of a pasted log
 _PASSAGE_TOKENS = 64  # in a longer passage, a question drowns
 _TOKENS_A_WORD = 1.5  # English has about 1.1 in an English vocabulary, other languages 2 or more
 _OWN_QUESTION = 0.15  # by this much, each of two runs must prefer its entry to the other's
-_CLOSE_SECOND = 0.03
+_CLOSE_SECOND, _TIE = 0.03, 0.004  # leads over the next entry; in a tie, both are only suggested
 # Added to the threshold. An entry with many examples comes closer when it is meant.
 _WITH_EXAMPLES, _FOR_A_PART, _IF_NAMED, _TO_SUGGEST = 0.05, 0.04, -0.1, -0.08
 _MANY_EXAMPLES = 5
@@ -96,7 +96,7 @@ class SemanticMatcher:
             best, ours = fits[0], [fit for fit in fits if fit.entry < len(self._keys)]
             for fit in ours:
                 tally.scores[fit.entry] = max(fit.score, tally.scores.get(fit.entry, 0))
-            if best in ours and self._margin(best) >= (_IF_NAMED if best.entry in named else 0):
+            if best in ours and self._is_meant(fits, is_named=best.entry in named):
                 chosen.append(best.entry)
                 places.setdefault(best.entry, at)
             rivals = (fit for fit in ours if fit.score > best.score - _CLOSE_SECOND)
@@ -110,6 +110,12 @@ class SemanticMatcher:
                 (chosen if is_meant else tally.near).append(fit.entry)
                 answered |= named[fit.entry]
         tally.chosen += sorted(chosen, key=places.__getitem__)
+
+    def _is_meant(self, fits: list[Fit], is_named: bool) -> bool:
+        if is_named:
+            return self._margin(fits[0]) >= _IF_NAMED
+        is_tie = len(fits) > 1 and fits[0].score - fits[1].score < _TIE
+        return not is_tie and self._margin(fits[0]) >= 0
 
     def _questions(
         self, comparison: Comparison, first: int, end: int
