@@ -26,7 +26,7 @@ models: .venv/.dev .cache/smollm2-135m.gguf
 bench: install
 	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder (see docs/figures.md)"; exit 2; }
 	$(INSTALL) -e '.[bench]'
-	$(BIN)/python -m tests.benchmarks "$(DATA)"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks "$(DATA)"
 	$(if $(GGUF),$(BIN)/python -m tests.benchmarks.rewriting "$(GGUF)")
 
 install: .venv/.installed

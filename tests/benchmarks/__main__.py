@@ -7,13 +7,17 @@ from pathlib import Path
 
 from pipeline.run import Pipeline
 from pipeline.settings import PipelineSettings
-from tests.benchmarks import accuracy, extremes, speed
+from tests.benchmarks import accuracy, extremes, matching, speed
+from tests.benchmarks.tables import show
 
 
-def show(title, headings, rows):
-    print(f"\n### {title}\n\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+def show_matching(folder):
+    bench = matching.Bench(folder)
+    show("Choosing facts", matching.ACCURACY, bench.accuracy())
+    show("The sample shop", matching.SHOP, bench.shop())
+    show("The cost of matching", matching.COST, bench.cost())
+    show("A large FAQ", matching.SCALE, bench.scale())
+    show("A large account sheet", matching.SHEETS, matching.sheets())
 
 
 def main(folder):
@@ -22,11 +26,14 @@ def main(folder):
         sys.exit(f"{labelled} is missing; docs/figures.md describes the folder")
     rows = [json.loads(line) for line in labelled.read_bytes().splitlines()]
     logging.disable(logging.WARNING)
-    pipeline = Pipeline(PipelineSettings(pipeline_log_path=None, account_data_path=None))
+    bare = {"pipeline_log_path": None, "account_data_path": None}
+    pipeline = Pipeline(PipelineSettings(**bare, knowledge={"matcher": "lexical"}))
 
     show(f"Cleaning, {len(rows)} mails", accuracy.CLEANING, accuracy.cleaning(pipeline, rows))
     if bounces := sorted(folder.glob("bounces/*.eml")):
         show("Bounces", ["Mails", "Automated, %"], accuracy.bounces(pipeline, bounces))
+    if (folder / "facts").is_dir():
+        show_matching(folder / "facts")
     show("Speed", speed.RATES, speed.rates(rows))
     show("Memory", speed.MEMORY, speed.memory(rows))
     show("Extreme input", extremes.HEADINGS, extremes.measure())

@@ -32,7 +32,8 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         accounts = Path(folder, "accounts.csv")
         accounts.write_text(ACCOUNTS)
-        pipeline = Pipeline(PipelineSettings(pipeline_log_path=None, account_data_path=accounts))
+        given = {"account_data_path": accounts, "knowledge": {"matcher": "lexical"}}
+        pipeline = Pipeline(PipelineSettings(pipeline_log_path=None, **given))
 
         def timed(raw):
             start, mail = time.process_time(), pipeline.read(raw)

@@ -42,7 +42,10 @@ def replay(mails):
                     b"From a Tue Mar 10 08:00:00 2026\n" + raw.replace(b"\nFrom ", b"\n>From ")
                 )
         command = [sys.executable, "-c", MEASURED, "replay", "in.mbox", "-o", "out.jsonl"]
-        environment = os.environ | {"PIPELINE_LOG_PATH": ""}
+        environment = os.environ | {
+            "PIPELINE_LOG_PATH": "",
+            "PRECLEAN_KNOWLEDGE__MATCHER": "lexical",
+        }
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
         assert Path(folder, "out.jsonl").read_bytes().count(b"\n") == len(mails)
     seconds, kilobytes = done.stdout.split()
