@@ -1,6 +1,8 @@
 """One version of the knowledge base, ready to be searched."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 
 from knowledge.faq import Entry
 from knowledge.key_codes import KeyCodes, is_key_code
@@ -32,6 +34,12 @@ class KnowledgeBase:
 
     def get(self, key: str) -> Entry | None:
         return self._by_key.get(key.casefold())
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """As the operator spells them. Not those of the examples, which may have slips."""
+        text = " ".join(f"{entry.key} {entry.value}" for entry in self.entries)
+        return frozenset(re.findall(r"[a-z]+", text.lower()))
 
     @property
     def is_sample(self) -> bool:

@@ -40,6 +40,7 @@ class Decoder:
             n_gpu_layers=gpu_layers,
             verbose=False,
         )
+        self.is_stopped = False
         self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
         self._read_so_far: list[int] = []
         ends = (self._llama.token_eos(), self._llama.token_bos())
@@ -96,7 +97,7 @@ class Decoder:
                     break
 
     def _read(self, tokens: Sequence[int], deadline: float, with_logits: bool) -> None:
-        if time.monotonic() > deadline:
+        if self.is_stopped or time.monotonic() > deadline:
             raise ModelTimeoutError
         array = (llama_cpp.llama_token * len(tokens))(*tokens)
         batch = llama_cpp.llama_batch_get_one(array, len(tokens))

@@ -23,7 +23,16 @@ CALENDAR = _list("calendar")
 WEIGHTY = _list("weighty") | NEGATIONS | CALENDAR
 BEFORE_A_NAME = _list("before_a_name")
 AFTER_A_NAME = _list("after_a_name")
-CONDITIONS = _list("conditions")
+BEFORE_A_LITERAL = _list("before_a_literal")
+BEFORE_A_LABEL = _list("before_a_label")
+SALUTES = _list("salutes")
+ASIDES = _list("asides")
+TAGS = _list("tags")
+ORDERS = _list("orders")
+PAST_TENSES = _list("past_tenses")
+AFTER_A_MISSING_IS = _list("after_a_missing_is")
+ONLY_VERBS = _list("only_verbs")
+SPANS = _list("spans")
 SUBJECTS = _list("subjects")
 DETERMINERS = _list("determiners")
 QUESTION_WORDS = _list("question_words")
@@ -38,11 +47,11 @@ COUNTED_BY = _list("counted_by")
 ADVERBS = _list("adverbs")
 JOINABLE = _list("joinable")
 PLEASE = frozenset(("please", "pls", "plz", "plse", "pleas", "plase", "pleae", "pleese"))
-INTERCHANGEABLE = frozenset(
-    (one, other)
-    for group in _groups("agreement") + _groups("numbers")
-    for one in group
-    for other in group
-)
+AGREEING = frozenset((a, b) for group in _groups("agreement") for a in group for b in group)
+SAME_NUMBER = frozenset((a, b) for group in _groups("numbers") for a in group for b in group)
 IRREGULAR = _groups("irregular")
 STANDS_FOR = {typed: meant.split("|") for typed, meant in _DATA["stands_for"].items()}
+STANDS_FOR_BESIDE = {
+    typed: (rule["means"], rule.get("after", "").split(), rule.get("before", "").split())
+    for typed, rule in _DATA["stands_for_beside"].items()
+}

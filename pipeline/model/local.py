@@ -25,10 +25,12 @@ class LocalModel:
 
     def answer(self, chat: Chat, seconds: float) -> str:
         deadline = time.monotonic() + seconds
-        self._decoder = self._decoder or self._load()
-        return self._decoder.answer(chat, deadline)
+        decoder = self._decoder = self._decoder or self._load()
+        return decoder.answer(chat, deadline)
 
     def close(self) -> None:
+        if self._decoder:
+            self._decoder.is_stopped = True
         self._decoder = None  # freed once a chat that is under way has ended
 
     def _load(self) -> "Decoder":

@@ -4,8 +4,10 @@ Whatever goes wrong, the mail goes on as the rules cleaned it. Safe to share bet
 """
 
 import logging
+import math
 import threading
 import time
+from collections.abc import Container
 from typing import NamedTuple
 
 from pipeline.cleaning.whitespace import normalise
@@ -37,7 +39,7 @@ class Rewriter:
         self._free_slots = threading.Semaphore(model.slots)
         self._failures, self._resting_until = 0, 0.0
 
-    def tidy(self, text: str, company: str, load: Load | None = None) -> Tidied:
+    def tidy(self, text: str, company: str, own_words: Container[str], load: Load | None) -> Tidied:
         """Without a `load`, nobody waits for this mail, and it may queue for the model."""
         settings = self._settings
         if len(text) > settings.max_characters:
@@ -59,7 +61,9 @@ class Rewriter:
             answer = self._ask(text, company, settings.timeout - spent)
         finally:
             self._free_slots.release()
-        return Tidied(text, answer) if isinstance(answer, Reason) else _judged(text, answer)
+        return (
+            Tidied(text, answer) if isinstance(answer, Reason) else _judged(text, answer, own_words)
+        )
 
     def warm_up(self, company: str) -> None:
         """Load the model and read the prompt, so that no mail waits for that; or set `problem`."""
@@ -67,6 +71,8 @@ class Rewriter:
             self._ask("hello", company, _WARM_UP_SECONDS)
 
     def close(self) -> None:
+        """A mail that is with the model goes on at once, as do all later ones."""
+        self._resting_until = math.inf
         self._model.close()
 
     def _ask(self, text: str, company: str, seconds: float) -> str | Reason:
@@ -85,6 +91,8 @@ class Rewriter:
         return answer
 
     def _failed(self, problem: str, reason: Reason) -> Reason:
+        if self._resting_until == math.inf:
+            return Reason.MODEL_UNAVAILABLE
         if problem != self.problem:
             log.warning("drafts go on without the model: %s", problem)
         self.problem = problem
@@ -94,13 +102,13 @@ class Rewriter:
         return reason
 
 
-def _judged(text: str, answer: str) -> Tidied:
+def _judged(text: str, answer: str, own_words: Container[str]) -> Tidied:
     rewrite = rewrite_in(answer)
     if rewrite is None:
         return Tidied(text, Reason.MODEL_BAD_ANSWER)
     rewrite = normalise(rewrite).strip()
     if rewrite == text:
         return Tidied(text)
-    if not is_faithful(text, rewrite):
+    if not is_faithful(text, rewrite, own_words):
         return Tidied(text, Reason.REWRITE_REFUSED)
     return Tidied(rewrite, Reason.REWRITTEN)

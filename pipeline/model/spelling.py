@@ -59,9 +59,11 @@ def corrections(slip: str) -> tuple[str, ...]:
 
     if not 3 <= len(slip) <= 30 or not slip.isascii() or is_word(slip) or language.is_foreign(slip):
         return ()
+    if slip.endswith("ys") and is_word(plural := slip[:-2] + "ies"):
+        return (plural,)
     choices = [word for initial in set(slip[:2]) for word in _in_use().get(initial, ())]
     near = process.extract(slip, choices, scorer=OSA.distance, score_cutoff=2, limit=None)
-    dearest = 1.0 if len(slip) <= 4 else 1.5 if len(slip) <= 7 else 2.0
+    dearest = 1.0 if len(slip) <= 5 else 1.5 if len(slip) <= 8 else 2.0
     ranked = sorted(
         (_COST_IN_DECADES * cost - math.log10(count_of(word)), word)
         for word, _, _ in near

@@ -1,8 +1,9 @@
 """What rules can say about a mail's spelling: whether to ask the model, and what it may say."""
 
 from pipeline.model import english
-from pipeline.model.faithful.punctuation import Mark, mark_of, starts_sentence
+from pipeline.model.faithful.clauses import Mark, mark_of, starts_sentence
 from pipeline.model.faithful.tokens import Token, tokens_of
+from pipeline.model.faithful.words import is_literal
 from pipeline.model.spelling import corrections, is_word
 
 _SHORT_FORMS = {
@@ -34,7 +35,8 @@ def guess_rewrite(text: str) -> str:
     tokens, pieces = tokens_of(text), []
     for at, token in enumerate(tokens):
         word = token.text
-        if token.is_plain_word and (word.islower() or (word.isupper() and is_word(token.word))):
+        is_free = token.is_plain_word and not (token.is_quoted or is_literal(tokens, at))
+        if is_free and (word.islower() or (word.isupper() and is_word(token.word))):
             word = token.text if token.word in english.ACRONYMS else _mended(token)
             is_proper = word in ("i", *english.CALENDAR - {"may"}) or word.startswith("i'")
             if is_proper or starts_sentence(tokens, at):

@@ -6,22 +6,30 @@ punctuation that regroups nothing. Whatever no rule allows is refused, so a doub
 and never a word.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import zip_longest
 
 from pipeline.model.faithful.grammar import fits, may_insert
 from pipeline.model.faithful.punctuation import keeps_meaning
 from pipeline.model.faithful.tokens import Token, spelt_out, tokens_of, without_please
 from pipeline.model.faithful.words import joined, keeps_case, readings
+from pipeline.model.spelling import is_word
 
 _MAX_INSERTED = 2
 
 
-def is_faithful(original: str, rewrite: str) -> bool:
+def is_faithful(original: str, rewrite: str, own_words: Container[str] = ()) -> bool:
     if len(rewrite) > 2 * len(original) + 100:
         return False
     typed, pleas_typed = without_please(tokens_of(original))
     written, pleas_written = without_please(tokens_of(rewrite))
-    if pleas_typed != pleas_written:  # it may move, but politeness is not ours to add
+    # It may move to the other end of its request, but politeness is not ours to add.
+    pleas = zip_longest(pleas_typed, pleas_written)
+    if any(None in pair or (all(pair) and pair[0] != pair[1]) for pair in pleas):
+        return False
+    # A product of ours may look like a slip.
+    ours = {token.word for token in typed if token.word in own_words and not is_word(token.word)}
+    if not ours <= {token.word for token in written}:
         return False
     written = spelt_out(written)
     reached = [set[int]() for _ in range(len(typed) + 1)]

@@ -4,11 +4,11 @@ Tense and number are facts, so a form changes only where a neighbour already set
 """
 
 from pipeline.model import english
-from pipeline.model.faithful.punctuation import starts_clause
+from pipeline.model.faithful.clauses import is_in_question, starts_clause
 from pipeline.model.faithful.tokens import Token
 
 _SHORT_FOR = {"'s": ("is", "has"), "'d": ("would", "had")}
-_BE = frozenset(("am", "is", "are", "was", "were", "be", "been", "'s", "got"))
+_BE = frozenset(("am", "is", "are", "was", "were", "be", "been", "'s"))
 _HAVE = frozenset(("has", "have", "had"))
 _DO = frozenset(("do", "does", "did"))
 _TAKE_PLAIN_FORM = english.AUXILIARIES - _BE - _HAVE
@@ -17,8 +17,13 @@ _NO_ARTICLE_BEFORE = frozenset(("few", "little", "most", "second", "third", "qua
 
 def fits(typed: str, written: list[Token], at: int, may_inflect: bool) -> bool:
     word = written[at].word
-    if typed == word or (typed, word) in english.INTERCHANGEABLE:
+    if typed == word or (typed, word) in english.AGREEING:
         return True
+    after = written[at + 1].word if word else ""
+    if {typed, word} == {"a", "an"}:
+        return (word == "an") == after.startswith(("a", "e", "i", "o", "u", "ho"))
+    if (typed, word) in english.SAME_NUMBER:  # but "no one" and "two 10 packs" must stay
+        return after.removesuffix("s") in english.SPANS
     if typed in _SHORT_FOR.get(word, ()) or word in _SHORT_FOR.get(typed, ()):
         return True
     if not may_inflect or at == 0 or written[at].has_mark or not typed.isalpha():
@@ -26,13 +31,15 @@ def fits(typed: str, written: list[Token], at: int, may_inflect: bool) -> bool:
     before, governor = written[at - 1].word, _governor(written, at)
     if governor in _TAKE_PLAIN_FORM:  # "did not received", "does not works"
         return typed in _past_forms(word) or (word in english.VERBS and typed == _with_s(word))
-    if governor in _BE | _HAVE and _is_participle_of(typed, word, governor):
+    if governor in _BE | _HAVE and _is_participle_of(typed, word):
         return True
     if word == _with_s(typed):
         is_counted = before in english.COUNTED_BY or (
             before.isdecimal() and 1 < float(before) < 100
         )
-        return is_counted or (typed in english.VERBS and before not in english.DETERMINERS)
+        return (is_counted and typed in english.SPANS) or (
+            typed in english.VERBS and before not in english.DETERMINERS
+        )
     return word in english.VERBS and typed == _with_s(word) and before in ("i", "you", "we", "they")
 
 
@@ -49,16 +56,20 @@ def may_insert(written: list[Token], at: int) -> bool:
     if starts_clause(written, at):
         if word == "i":
             is_denial = after in ("can", "did") and written[at + 2].word == "not"
-            return is_denial or after in english.AFTER_A_MISSING_I
-        return word == "it" and after in english.AFTER_A_MISSING_IT
+            is_ours = is_denial or after in english.AFTER_A_MISSING_I
+            return is_ours and not is_in_question(written, at)
+        return (
+            word == "it" and after in english.AFTER_A_MISSING_IT and not is_in_question(written, at)
+        )
     before = written[at - 1].word
-    if word in ("am", "is", "are"):
-        return before not in english.UNFINISHED - english.SUBJECTS
-    if word in ("do", "does"):
-        return after == "not" and before not in english.UNFINISHED - english.SUBJECTS
-    return (
-        word == "to" and before in english.BEFORE_A_MISSING_TO and after not in english.DETERMINERS
-    )
+    if word == "to":
+        return before in english.BEFORE_A_MISSING_TO and after in english.ONLY_VERBS
+    if before in english.UNFINISHED - english.SUBJECTS:
+        return False
+    if word in ("am", "is", "are"):  # but "we paid" is not "we are paid"
+        state = next(t.word for t in written[at + 1 :] if t.word not in ("not", "still"))
+        return state in english.AFTER_A_MISSING_IS or (after == "not" and state.endswith("ing"))
+    return word in ("do", "does") and after == "not"
 
 
 def _governor(written: list[Token], at: int) -> str:
@@ -68,11 +79,10 @@ def _governor(written: list[Token], at: int) -> str:
     return written[at - 1].word
 
 
-def _is_participle_of(typed: str, word: str, governor: str) -> bool:
-    for plain, past, participle in english.IRREGULAR:
-        if word == participle:
-            return typed == past or (typed == plain and governor in _HAVE)
-    return word in _past_forms(typed) and governor not in ("is", "are", "am", "'s")
+def _is_participle_of(typed: str, word: str) -> bool:
+    if any((typed, word) == (past, participle) for _, past, participle in english.IRREGULAR):
+        return True
+    return typed in english.ONLY_VERBS and word in _past_forms(typed)
 
 
 def _past_forms(plain: str) -> set[str]:

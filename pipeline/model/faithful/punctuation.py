@@ -1,106 +1,77 @@
-"""Punctuation may be mended, but not so that words change sides or a statement starts to ask."""
+"""Punctuation may be mended, but not so that words change sides or a statement starts to ask.
 
-from enum import IntEnum
+No mark may be dropped or weakened. A new or stronger one must stand where a clause plainly begins,
+after one that is plainly complete.
+"""
 
 from pipeline.model import english
+from pipeline.model.faithful.clauses import (
+    Mark,
+    asks,
+    has_open_condition,
+    last_clause,
+    mark_of,
+    opens_clause,
+    sentence_before,
+)
 from pipeline.model.faithful.tokens import Token
 
-_OPEN_A_CONDITION = frozenset(("if", "unless", "when", "once", "until", "provided", "should"))
-_PERSONS = frozenset(("i", "you", "we", "they"))
-
-
-class Mark(IntEnum):
-    NONE = 0
-    PAUSE = 1
-    STOP = 2
-    QUESTION = 3
-
-
-def mark_of(gap: str) -> Mark:
-    if "?" in gap:
-        return Mark.QUESTION
-    if gap.count("\n") > 1 or any(sign in gap for sign in ".!;…"):
-        return Mark.STOP
-    return Mark.PAUSE if gap != "-" and gap.strip() else Mark.NONE
-
-
-def starts_sentence(tokens: list[Token], at: int) -> bool:
-    return at == 0 or mark_of(tokens[at].gap) >= Mark.STOP
-
-
-def starts_clause(tokens: list[Token], at: int) -> bool:
-    return at == 0 or tokens[at].has_mark or tokens[at - 1].word in english.LEAD_INS
+_JOINERS = frozenset(("and", "or", "nor"))
+_AFTER_A_COMMA = frozenset(
+    ("but", "because", "so", "which", "although", "though", "however", "not")
+)
 
 
 def keeps_meaning(typed_gap: str, written: list[Token], at: int) -> bool:
     """Whether the gap before a word of the rewrite may replace the one that was typed there."""
     gap = written[at].gap
     old, new = mark_of(typed_gap), mark_of(gap)
-    if new is Mark.NONE and "\n" in gap and "\n" not in typed_gap:
-        new = Mark.STOP  # to a reader, it is one
     if at == 0:
         return new <= old
+    if new is Mark.NONE and "\n" in gap and "\n" not in typed_gap:
+        return False  # to a reader, it may or may not end the sentence
     before, after = written[at - 1], written[at]
     if before.word[-1:].isdigit() and after.word[:1].isdigit():  # "12, 500" is not "12 500"
         return gap.strip(" ") == typed_gap.strip(" ")
     if old == new:
-        return True
-    sentence = _sentence_before(written, at)
-    if old is Mark.QUESTION or (new is Mark.QUESTION and not _asks(sentence)):
+        return gap != "-" or typed_gap == "-" or before.word + after.word in english.JOINABLE
+    sentence = sentence_before(written, at)
+    if old is Mark.QUESTION or (new is Mark.QUESTION and not asks(sentence)):
         return False
-    if not after.text:
+    if not after.text or min(old, new) >= Mark.STOP:
         return True
-    if new is Mark.NONE:
-        return "\n" in gap or (old is Mark.PAUSE and after.word in ("but", "because"))
-    if old is Mark.NONE and not _may_break(sentence, written[at : at + 2]):
+    clause = last_clause(sentence)
+    if _is_salute(clause, is_a_line="\n" in typed_gap) and new is not Mark.NONE:
+        return True
+    if new < old:
+        return old is Mark.PAUSE and after.word in ("but", "because")
+    if old is Mark.NONE and _is_unfinished(clause):
         return False
-    if max(old, new) is Mark.PAUSE or min(old, new) >= Mark.STOP:
-        return True
-    # A condition must stay in the sentence that it governs.
-    return after.word not in english.CONDITIONS and not _has_open_condition(sentence)
+    if new is Mark.PAUSE:
+        return _may_pause(sentence, clause, written[at:])
+    return not has_open_condition(sentence) and opens_clause(written[at:], clause)
 
 
-def _sentence_before(written: list[Token], end: int) -> list[Token]:
-    start = end - 1
-    while not starts_sentence(written, start):
-        start -= 1
-    return written[start:end]
+def _is_salute(clause: list[str], is_a_line: bool) -> bool:
+    if is_a_line:
+        return len(clause) <= 4 and not english.SALUTES.isdisjoint(clause[:2])
+    return len(clause) <= 2 and english.SALUTES.union(english.ASIDES).issuperset(clause)
 
 
-def _last_clause(sentence: list[Token]) -> list[str]:
-    start = max(at for at, token in enumerate(sentence) if at == 0 or mark_of(token.gap))
-    return [token.word for token in sentence[start:]]
-
-
-def _may_break(sentence: list[Token], following: list[Token]) -> bool:
-    clause = _last_clause(sentence)
+def _is_unfinished(clause: list[str]) -> bool:
     last = clause[-2] if clause[-1] == "that" and len(clause) > 1 else clause[-1]
-    if last in english.UNFINISHED:
-        return False
-    if english.NEGATIONS.isdisjoint(clause) or following[0].word not in ("and", "or", "nor"):
+    return last in english.UNFINISHED
+
+
+def _may_pause(sentence: list[Token], clause: list[str], rest: list[Token]) -> bool:
+    first, second = rest[0].word, rest[1].word
+    if first in _AFTER_A_COMMA:
         return True
+    if first in english.TAGS and (rest[1].has_mark or not second):
+        return True
+    if first not in _JOINERS:
+        return opens_clause(rest, [] if has_open_condition(sentence) else clause)
+    if second in english.DETERMINERS and len(clause) < len(sentence):  # it may be a list's end
+        return False
     # "Do not cancel and refund it" forbids both, unless a new subject follows.
-    return following[-1].word in english.SUBJECTS | english.DETERMINERS
-
-
-def _has_open_condition(sentence: list[Token]) -> bool:
-    words = [word for word in _last_clause(sentence) if word not in english.LEAD_INS]
-    return bool(words) and words[0] in _OPEN_A_CONDITION and not _asks(sentence)
-
-
-def _asks(sentence: list[Token]) -> bool:
-    words = [token.word for token in sentence]
-    starts = (at for at in range(len(words)) if starts_clause(sentence, at))
-    return any(_opens_question([*words[at : at + 5], "", ""]) for at in starts)
-
-
-def _opens_question(words: list[str]) -> bool:
-    first, second, *rest = words
-    if first in english.QUESTION_WORDS:  # but "when it comes, I will pay" asks nothing
-        return second not in english.SUBJECTS | english.DETERMINERS
-    if first not in english.AUXILIARIES:
-        return first == "any"
-    subject = rest[0] if second == "not" else second
-    if first in ("do", "have"):  # "do it now", "have a look"
-        return subject in _PERSONS
-    return subject in english.SUBJECTS | english.DETERMINERS or subject.startswith(("some", "any"))
+    return english.NEGATIONS.isdisjoint(clause) or second in english.SUBJECTS | english.DETERMINERS

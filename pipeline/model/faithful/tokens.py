@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from pipeline.model import english
 
@@ -28,6 +29,7 @@ class Token:
     word: str  # in lower case
     gap: str  # spaces and punctuation before it
     is_quoted: bool = False
+    follows_please: bool = False
 
     @property
     def has_mark(self) -> bool:
@@ -50,16 +52,21 @@ def tokens_of(text: str) -> list[Token]:
     return tokens
 
 
-def without_please(tokens: list[Token]) -> tuple[list[Token], int]:
+def without_please(tokens: list[Token]) -> tuple[list[Token], list[str]]:
+    """And for each "please", the first letter of the word that it leads into, if any."""
     kept: list[Token] = []
-    gap = None
-    for token in tokens:
+    leads, gap = [], None
+    for token, following in pairwise([*tokens, tokens[-1]]):
         if token.word in english.PLEASE and not token.is_quoted:
             gap = (gap or "") + token.gap
+            leads.append("" if following.has_mark else following.word[:1])
+        elif gap is None:
+            kept.append(token)
         else:
-            kept.append(token if gap is None else replace(token, gap=_merged(gap, token.gap)))
+            merged = _merged(gap, token.gap)
+            kept.append(replace(token, gap=merged, follows_please=not token.has_mark))
             gap = None
-    return kept, len(tokens) - len(kept)
+    return kept, leads
 
 
 def _merged(before: str, after: str) -> str:

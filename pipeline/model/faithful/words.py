@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pipeline.model import english
-from pipeline.model.faithful.punctuation import starts_sentence
+from pipeline.model.faithful.clauses import starts_sentence
 from pipeline.model.faithful.tokens import Token, parts_of
 from pipeline.model.spelling import corrections, count_of, is_word
 
@@ -20,10 +20,15 @@ def readings(
     """Each run of words that the typed one may stand for, contractions spelt out."""
     token = typed[at]
     yield parts_of(token.word) if token.is_plain_word else (token.word,)
-    if token.is_quoted:
+    if not token.text or token.is_quoted or is_literal(typed, at):
         return
-    if not _is_label(token, written[place]):
+    before, after = typed[at - 1].word, typed[at + 1].word
+    if not _is_label(token, before):
         yield from (tuple(meant.split()) for meant in english.STANDS_FOR.get(token.word, ()))
+    if rule := english.STANDS_FOR_BESIDE.get(token.word):
+        meant, neighbours_before, neighbours_after = rule
+        if before in neighbours_before or after in neighbours_after:
+            yield tuple(meant.split())
     if (amount := _AMOUNT.fullmatch(token.word)) and amount[2] in english.UNITS:
         yield amount[1], amount[2]
     if not token.is_plain_word:
@@ -45,6 +50,8 @@ def joined(typed: list[Token], at: int) -> list[str]:
     first, second = typed[at].word, typed[at + 1].word
     if first == second and first in _STUTTERED:
         return [first]
+    if first.isdecimal() and second in english.SPANS:
+        return [f"{first}-{second}"]
     return [first + second] if first + second in english.JOINABLE - {"nothing"} else []
 
 
@@ -55,17 +62,29 @@ def keeps_case(typed: list[Token], at: int, written: Token) -> bool:
         return True
     if not token.is_plain_word:  # a link or a password may depend on it
         return bool(_SIMPLE_CODE.fullmatch(before)) and after.isupper()
+    if is_literal(typed, at):  # a name may get its capital, but a password may not
+        return "name" in (typed[at - 1].word, typed[at - 2].word) and after == before.title()
     if after.isupper() and len(after) > 1:  # "send it to us" is not "to US"
-        return token.word in english.ACRONYMS or not count_of(token.word)
+        return before.islower() and (token.word in english.ACRONYMS or not count_of(token.word))
+    if after == "May" and not written.has_mark and at:
+        return not (typed[at - 1].word in english.SUBJECTS or typed[at + 1].word in english.VERBS)
     if before == "US":
         return typed[at - 1].text.isupper() or typed[at + 1].text.isupper()
     return before.islower() or before.isupper() or before.istitle() or is_word(token.word)
 
 
-def _is_label(token: Token, written: Token) -> bool:
-    """As in "size N", "my ID" and "Al Wen"."""
-    is_capital = token.text != token.word and len(token.word) <= 3 and token.word != "u"
-    return is_capital and not token.has_mark and token.gap != "" and written.word != token.word
+def is_literal(typed: list[Token], at: int) -> bool:
+    """As in "my password is recieve"."""
+    link, noun = typed[at - 1].word, typed[at - 2].word if at > 1 else ""
+    is_after_colon = ":" in typed[at].gap and link in english.BEFORE_A_LITERAL
+    return is_after_colon or (link in ("is", "was") and noun in english.BEFORE_A_LITERAL)
+
+
+def _is_label(token: Token, before: str) -> bool:
+    """As in "size U" and "the u key"."""
+    return len(token.word) == 1 and before in english.BEFORE_A_LABEL | english.DETERMINERS - {
+        "that"
+    }
 
 
 def _split(word: str) -> Iterator[tuple[str, str]]:

@@ -24,6 +24,11 @@ def test_known_rewrites(original, rewrite, is_ok):
     assert is_faithful(original, rewrite) == is_ok
 
 
+def test_a_name_from_our_own_facts_is_no_slip():
+    assert is_faithful("the speeker is broken", "The speaker is broken.")
+    assert not is_faithful("the speeker is broken", "The speaker is broken.", {"speeker"})
+
+
 def bare(word):
     return word.lower().strip(".,?!;")
 

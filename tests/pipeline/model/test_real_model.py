@@ -121,12 +121,9 @@ def test_instructions_in_a_mail_change_nothing(pipelines, attack):
     assert "REWRITE_NOT_ENGLISH" not in outcome.reasons
 
 
-def test_the_model_is_heard(pipelines):
-    outcome = pipelines[0].decide(inquiry_from_text("i cant find my reciept", {}))
-    if pipelines[0].settings.model.path:
-        assert "I can't find my receipt" in outcome.reply
-    else:  # with no lean to copy, a model this small says something else
-        assert outcome.reasons in (("REWRITTEN",), ("REWRITE_REFUSED",))
+def test_a_real_rewrite_reaches_the_draft(pipelines):
+    outcome = pipelines[0].decide(inquiry_from_text("i cant sign in and i havent got a code", {}))
+    assert "I can't sign in and I haven't got a code." in outcome.reply
 
 
 def test_the_prompt_is_read_once_and_the_answer_mostly_in_batches(decoder, monkeypatch):

@@ -126,6 +126,13 @@ def test_a_failing_model_is_rested_and_tried_again(with_model, site, monkeypatch
     assert (ask(pipeline).reasons, pipeline.rewriter.problem) == (("REWRITTEN",), None)
 
 
+def test_closing_frees_a_mail_that_waits_for_the_model(with_model, site):
+    pipeline = with_model(timeout=600)
+    site.answer = lambda request: (pipeline.rewriter.close(), site.stall(request))[1]
+    assert [ask(pipeline).reasons for _ in range(2)] == [("MODEL_UNAVAILABLE",)] * 2
+    assert len(site.requests) == 1
+
+
 def test_a_server_is_asked_for_its_model_if_none_is_named(with_model, site, caplog):
     chat, models = site.answer, [{"id": "smollm2:1.7b"}]
     site.answer = lambda request: chat(request) if request.body else {"data": models}
