@@ -35,13 +35,14 @@ class Directory:
         if lookup and email and not found.account:
             found = lookup.find(email)
         is_unknown = found.failed and not found.account
+        has_secrets = bool(lookup and lookup.has_secrets)
         return Sender(
             self._secrets(book),
             found.account,
             there_are_accounts=bool(book or lookup),
             is_stale=bool(self.sheet and self.sheet.problem) or (found.failed and not is_unknown),
             is_unknown=is_unknown,
-            may_have_unknown_secret=is_unknown and bool(lookup and lookup.has_secrets),
+            may_have_unknown_secret=found.lacks_secret or (is_unknown and has_secrets),
         )
 
     def close(self) -> None:

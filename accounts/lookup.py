@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 _REMEMBERED = 2000  # far more than the mails that are ever in hand at once
 _REST_SECONDS = 15  # after a failure, so that not every mail waits for a time-out
 _FAILURES_BEFORE_REST = 2
+_ABSENT = object()
 _OWN_FIELDS = ("email", "regular_key", "secret_key", "name")
 
 
@@ -31,12 +32,13 @@ _OWN_FIELDS = ("email", "regular_key", "secret_key", "name")
 class Found:
     account: Account | None = None
     failed: bool = False  # any account is then from an earlier answer
+    lacks_secret: bool = False  # the record had no such field, not even an empty one
 
 
 @dataclass(frozen=True, slots=True)
 class _Answered:
     at: float
-    account: Account | None
+    found: Found
     secrets: frozenset[str]
 
 
@@ -65,13 +67,13 @@ class AccountLookup:
             if known := self._answers.pop(email, None):
                 self._answers[email] = known  # the newest, so that its secret stays masked
         if known and now - known.at < self._ttl:
-            return Found(known.account)
+            return known.found
         if now >= self._resting_until:
             try:
-                return Found(self._remember(email, self._ask(email), known))
+                return self._remember(email, self._ask(email), known)
             except InputError as error:
                 self._note(error)
-        return Found(known.account if known else None, failed=True)
+        return replace(known.found if known else Found(), failed=True)
 
     def close(self) -> None:
         self._client.close()
@@ -84,7 +86,8 @@ class AccountLookup:
         if self._failures >= _FAILURES_BEFORE_REST:
             self._resting_until = time.monotonic() + _REST_SECONDS
 
-    def _ask(self, email: str) -> list[Account]:
+    def _ask(self, email: str) -> list[Any]:
+        """The records that have this address."""
         url = self._url.replace("{email}", quote(email, safe="", errors="replace"))
         answer = self._client.ask(url, self._timeout, {"Accept": "application/json"})
         if answer.status in (204, 404):
@@ -95,11 +98,13 @@ class AccountLookup:
         except (ValueError, RecursionError):
             raise InputError("its answer is not JSON") from None
         found = _at(document, self._record)
+        if found is _ABSENT:
+            raise InputError("its answer has nothing where accounts.record says")
         records = found if isinstance(found, list) else [found] if found else []
-        accounts = list(map(self._account, records))
-        if accounts and not any(account.email for account in accounts):
+        owners = [self._account(record).email.lower() for record in records]
+        if records and not any(owners):
             raise InputError("its answer has no email where accounts.fields says")
-        return [account for account in accounts if account.email.lower() == email]
+        return [record for record, owner in zip(records, owners, strict=True) if owner == email]
 
     def _account(self, record: Any) -> Account:
         values = {name: _text(_at(record, path)) for name, path in self._fields.items()}
@@ -107,20 +112,21 @@ class AccountLookup:
         details = tuple((name, value) for name, value in values.items() if value)
         return Account(email, regular_key, secret_key, name, details)
 
-    def _remember(
-        self, email: str, accounts: list[Account], earlier: _Answered | None
-    ) -> Account | None:
+    def _remember(self, email: str, records: list[Any], earlier: _Answered | None) -> Found:
+        accounts = list(map(self._account, records))
         account = accounts[0] if len(set(accounts)) == 1 else None  # of two, either may be wrong
+        path = self._fields.get("secret_key", "")
+        answer = Found(account, lacks_secret=any(_at(r, path) is _ABSENT for r in records))
         secrets = frozenset(found.secret_key for found in accounts if found.secret_key)
         known = earlier.secrets if earlier else frozenset()
         with self._lock:
-            self._answers[email] = _Answered(time.monotonic(), account, secrets | known)
+            self._answers[email] = _Answered(time.monotonic(), answer, secrets | known)
             if len(self._answers) > _REMEMBERED:
                 del self._answers[next(iter(self._answers))]
             if secrets - known:
                 self.secrets = Secrets(s for kept in self._answers.values() for s in kept.secrets)
             self.problem, self._failures = None, 0
-        return account
+        return answer
 
 
 def _at(value: Any, path: str) -> Any:
@@ -128,8 +134,8 @@ def _at(value: Any, path: str) -> Any:
     for step in filter(None, path.split(".")):
         if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
-        else:
-            value = value.get(step) if isinstance(value, dict) else None
+        elif value is not None:
+            value = value.get(step, _ABSENT) if isinstance(value, dict) else _ABSENT
     return value
 
 

@@ -11,7 +11,7 @@ from accounts.addresses import parse_addresses
 from accounts.secrets import LONG_SECRET, Secrets
 from knowledge.errors import InputError
 from knowledge.reloading import Reloading
-from knowledge.tables import Column, Row, read_tables
+from knowledge.tables import Column, Row, ends_cleanly, read_tables
 
 log = logging.getLogger(__name__)
 
@@ -60,19 +60,32 @@ def open_accounts(path: Path) -> Reloading[AccountBook]:
     the sheet is refused for a fault elsewhere. It stays masked when it leaves the sheet, which may
     only be half saved."""
     last_good: AccountBook | None = None
+    ended_cleanly = False
 
     def read(path: Path) -> AccountBook:
-        nonlocal last_good
+        nonlocal last_good, ended_cleanly
+        if last_good is None:
+            last_good, ended_cleanly = read_accounts(path), ends_cleanly(path)
+            return last_good
+        is_cut = False
         try:
-            last_good = read_accounts(path, last_good.secret_keys if last_good is not None else ())
+            if is_cut := ended_cleanly and not ends_cleanly(path):
+                raise InputError(
+                    f"{path} looks half saved; if it is whole, end it with a line break"
+                )
+            # A short one that has left may be the stump of another, and would mask common words.
+            book = read_accounts(path, (s for s in last_good.secret_keys if len(s) >= LONG_SECRET))
+            if len(last_good) and not len(book):
+                raise InputError(f"{path} has lost all its accounts; restart if that is meant")
         except InputError:
-            if last_good is not None:
-                with suppress(InputError):
-                    tables = read_tables(path, [_SECRET], hidden=True)
-                    rows = (row for table in tables for row in table.rows)
-                    last_good.also_mask([_value(row, "secret_key") for row in rows])
+            with suppress(InputError):
+                tables = read_tables(path, [_SECRET], hidden=True)
+                secrets = [_value(row, "secret_key") for table in tables for row in table.rows]
+                is_stump = is_cut and secrets and len(secrets[-1]) < LONG_SECRET
+                last_good.also_mask(secrets[:-1] if is_stump else secrets)
             raise
-        return last_good
+        last_good, ended_cleanly = book, ends_cleanly(path)
+        return book
 
     return Reloading(path, read)
 

@@ -49,6 +49,8 @@ def read_entries(path: Path, flaws: list[Flaw] | None = None) -> list[Entry]:
         earlier = entries.get(key.casefold(), Entry(key, value))
         if not value:
             report(f"{row.where}: {key or 'the row'!r} has an empty value, and is left out")
+        elif "\0" in key + value:
+            report(f"{row.where}: it has zero bytes, as a half-saved file does", is_fatal=True)
         elif not key:
             report(f"{row.where}: a value has no key", is_fatal=True)
         elif earlier.value != value:

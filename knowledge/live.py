@@ -51,7 +51,7 @@ class LiveKnowledge:
         try:
             self._base = self._admitted(source.fetch(), None)
         except InputError as error:
-            entries = self._good or _own_entries(template)
+            entries = self._good.entries if self._good else _own_entries(template)
             if not entries:
                 raise
             self._base = build(entries)
@@ -83,14 +83,15 @@ class LiveKnowledge:
         self.problem = str(error)
 
     def _admitted(self, edition: Edition, in_use: KnowledgeBase | None) -> KnowledgeBase:
-        entries, good, name = edition.entries, self._good, self._source.name
+        entries, name = edition.entries, self._source.name
+        good = self._good.entries if self._good else None
         if fatal := [flaw.message for flaw in edition.flaws if flaw.is_fatal]:
             raise InputError(fatal[0])
         if in_use and (in_use.entries is entries or entries == in_use.entries == good):
             return in_use
         if self._refused and self._refused[:2] == (edition, self._gate.version()):
             raise self._refused[2].with_traceback(None)
-        if good and (doubt := edition.why_not_whole(good)):
+        if self._good and (doubt := edition.why_not_whole(self._good)):
             raise InputError(f"{name} looks half saved: {doubt}")
 
         base = self._build(entries)
@@ -108,8 +109,8 @@ class LiveKnowledge:
         if base.sample_keys:
             log.warning("%s still has sample values for: %s", name, ", ".join(base.sample_keys))
         if entries != good:
-            save_copy(self._copy, entries)
-        self._good, self._refused = entries, None
+            save_copy(self._copy, edition)
+        self._good, self._refused = edition, None
         return base
 
 

@@ -11,11 +11,13 @@ from knowledge.encodings import decode_undeclared
 from knowledge.errors import InputError, reading
 from knowledge.faq import Entry, Flaw, read_entries
 from knowledge.files import version_on_disk
+from knowledge.tables import ends_cleanly
 
 if TYPE_CHECKING:
     from knowledge.web import Answer, WebClient
 
-_SAVING_SECONDS = 60
+_SAVING_SECONDS, _REST_SECONDS = 60, 10
+_FEW = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +25,19 @@ class Edition:
     entries: list[Entry]
     flaws: list[Flaw]
     ends_cleanly: bool  # with a line break, or in a format that cannot be cut unnoticed
-    saved_at: float = 0
+    saved_at: float | None = None  # of a file
 
-    def why_not_whole(self, earlier: list[Entry]) -> str | None:
+    def why_not_whole(self, before: "Edition") -> str | None:
         """Most of a table that breaks off is still a table, so only the earlier one can tell."""
-        last, count = self.entries[-1], len(self.entries)
-        was = next((entry.value for entry in earlier if entry.key == last.key), "")
-        if not self.ends_cleanly and was != last.value and was.startswith(last.value):
+        last, count, earlier = self.entries[-1], len(self.entries), before.entries
+        values = {entry.key: entry.value for entry in earlier}
+        was = values.get(last.key, "")
+        may_be_cut = was != last.value and (before.ends_cleanly or was.startswith(last.value))
+        if may_be_cut and not self.ends_cleanly:
             return f"it breaks off inside {last.key!r}; if that is meant, end it with a line break"
+        if self.saved_at is None:  # an endpoint's error page may be a table too
+            is_strange = count < _FEW and values.keys().isdisjoint(e.key for e in self.entries)
+            return "it has only a few rows, and none of the earlier keys" if is_strange else None
         is_beginning = count < len(earlier) and self.entries[:-1] == earlier[: count - 1]
         is_doubtful = not self.ends_cleanly or 2 * count < len(earlier)
         if is_beginning and is_doubtful and 0 <= time.time() - self.saved_at < _SAVING_SECONDS:
@@ -67,8 +74,13 @@ class WebSource:
         self.name = f"the source at {urlsplit(url).hostname}"  # the rest may hold a key
         self._client, self._timeout = client, timeout
         self._read: tuple[Answer, Edition] | None = None
+        self._silent_until = 0.0
 
     def fetch(self) -> Edition:
+        from knowledge.web import WebTimeoutError
+
+        if time.monotonic() < self._silent_until:  # or each caller would wait for it in turn
+            raise InputError(f"{self.name}: no whole answer within {self._timeout:.3g} seconds")
         headers = {"Accept": "application/json, text/csv, */*;q=0.5"}
         if self._read and (tag := self._read[0].headers.get("etag")):
             headers["If-None-Match"] = tag
@@ -78,6 +90,8 @@ class WebSource:
                 return self._read[1]
             answer.raise_unless_ok()
         except InputError as error:
+            if isinstance(error, WebTimeoutError):
+                self._silent_until = time.monotonic() + _REST_SECONDS
             raise InputError(f"{self.name}: {error}") from None
         is_same = self._read and self._read[0].body == answer.body
         self._read = answer, self._read[1] if self._read and is_same else self._parsed(answer.body)
@@ -107,7 +121,4 @@ def _edition(path: Path) -> Edition:
     flaws: list[Flaw] = []
     entries = read_entries(path, flaws)
     with reading(path):
-        content, saved_at = path.read_bytes(), path.stat().st_mtime
-    is_sealed = content.startswith(b"PK") or path.suffix.lower() in (".json", ".jsonl")
-    ending = content[-8:].rstrip(b"\0 \t")[-1:]
-    return Edition(entries, flaws, is_sealed or ending in b'\r\n"|', saved_at)
+        return Edition(entries, flaws, ends_cleanly(path), path.stat().st_mtime)

@@ -4,7 +4,7 @@ import logging
 import ssl
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
@@ -54,6 +54,7 @@ class WebClient:
         except OSError:
             raise InputError(f"ca_file {ca_file} is not a readable PEM file") from None
         self._max_bytes = max_bytes
+        self._closed: Future[Answer] = Future()
         self._client = httpx2.Client(
             headers={"Authorization": _authorisation(token)} if token else {},
             verify=tls,
@@ -78,13 +79,17 @@ class WebClient:
 
         Thread(target=work, daemon=True).start()
         try:
-            return outcome.result(seconds)
+            wait([outcome, self._closed], seconds, FIRST_COMPLETED)
+            return outcome.result(0)
         except (TimeoutError, httpx2.TimeoutException):
             raise WebTimeoutError(f"no whole answer within {seconds:.3g} seconds") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             raise WebError(_cause(error)) from None
 
     def close(self) -> None:
+        """Whoever waits for an answer gets a time-out."""
+        if not self._closed.done():
+            self._closed.set_exception(TimeoutError())
         self._client.close()
 
     def _exchange(

@@ -37,6 +37,7 @@ customer number|customer id|konto|kontos|kundenkonto|kundennummer|compte|cuenta|
 аккаунта|账户|账号|帐号|帳戶|アカウント""",
     )
 )
+_ABOUT_A_KEY = Phrases(("secret", "key is", "key was", "key:", "my key", "our key"))
 _ABOUT_SECRET = Phrases(
     re.split(
         r"[|\n]",
@@ -68,7 +69,7 @@ def select_facts(
     """`text` and `subject` are cleaned and masked; the inquiry still has its secrets."""
     codes, unknown_codes = base.key_codes.find(f"{text}\n\n{subject}")
     questions = f"{text[:_MAX_QUESTIONS]}\n\n{subject[:_MAX_QUESTIONS]}"
-    match = base.matcher.match(questions)
+    match = base.matcher.match(text[:_MAX_QUESTIONS], subject[:_MAX_QUESTIONS])
     lowered = questions.lower().replace("\n", " ")
     wants_account = REGULAR_KEY in inquiry.hints or bool(
         sender.there_are_accounts and _ABOUT_ACCOUNT.search(lowered)
@@ -86,8 +87,9 @@ def select_facts(
     return Selection(expected, match.candidates, suggestions, unknown_codes, unproven)
 
 
-def mentions_secret(text: str) -> bool:
-    return _ABOUT_SECRET.search(text.lower().replace("\n", " ")) is not None
+def mentions_key(text: str) -> bool:
+    lowered = text.lower().replace("\n", " ")
+    return bool(_ABOUT_SECRET.search(lowered) or _ABOUT_A_KEY.search(lowered))
 
 
 def _looked_up(key: str, base: KnowledgeBase) -> tuple[str, str | None]:

@@ -45,9 +45,16 @@ class RegressionGate:
     def version(self) -> object:
         return self._path and version_on_disk(self._path)
 
-    def trials(self, base: KnowledgeBase) -> list[Trial]:
+    def mails(self) -> dict[str, dict[str, str]]:
+        """By where they stand."""
         tables = read_tables(self._path, _COLUMNS) if self._path else []
-        return [self._trial(row.where, row.checked(), base) for t in tables for row in t.rows]
+        mails = {row.where: row.checked() for table in tables for row in table.rows}
+        if self._path and not mails:
+            raise InputError(f"{self._path} has no regression mails")
+        return mails
+
+    def trials(self, base: KnowledgeBase) -> list[Trial]:
+        return [self._trial(where, cells, base) for where, cells in self.mails().items()]
 
     def admit(self, new: KnowledgeBase, old: Callable[[], KnowledgeBase]) -> None:
         """A mail that fails already must not hold up a corrected price."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,7 +41,6 @@ class KnowledgeParts:
         self._settings = settings
         self._client: WebClient | None = None
         self.source = self._open_source()
-        self._name = hashlib.sha256(self.source.identity.encode(errors="replace")).hexdigest()[:16]
         self.lacks_model = False
         self.fit = self._fitter()
         self.build = partial(KnowledgeBase, never_matched=ACCOUNT_KEYS, fit=self.fit)
@@ -48,19 +48,24 @@ class KnowledgeParts:
         self.gate = RegressionGate(mails, settings.limits.text_characters)
 
     def live(self) -> LiveKnowledge:
-        settings = self._settings
-        copy = settings.cache_dir.absolute() / "facts" / f"{self._name}.json"
-        ttl = settings.knowledge_cache_ttl
+        self.gate.mails()  # a wrong name should show now, not at the next change
+        copy, ttl = self._copy_of(self.source), self._settings.knowledge_cache_ttl
         return LiveKnowledge(self.source, self.build, self.gate, copy, DEFAULT_KNOWLEDGE, ttl)
 
     def close(self) -> None:
         if self._client:
             self._client.close()
 
+    def _copy_of(self, source: Source) -> Path:
+        name = hashlib.sha256(source.identity.encode(errors="replace")).hexdigest()[:16]
+        return self._settings.cache_dir.absolute() / "facts" / f"{name}.json"
+
     def _open_source(self) -> Source:
         source, settings = self._settings.knowledge_source, self._settings.knowledge
         if source is None:
-            return FileSource(DEFAULT_KNOWLEDGE if DEFAULT_KNOWLEDGE.exists() else SAMPLE_PATH)
+            own = FileSource(DEFAULT_KNOWLEDGE)
+            was_there = DEFAULT_KNOWLEDGE.exists() or os.path.isfile(self._copy_of(own))  # noqa: PTH113 (never raises)
+            return own if was_there else FileSource(SAMPLE_PATH)
         if isinstance(source, Path):
             return FileSource(source)
         self._client = _client(str(source), settings, settings.max_bytes, follow_redirects=True)
@@ -82,7 +87,8 @@ class KnowledgeParts:
             log.warning("%s; facts are chosen by the lexical matcher, which finds fewer", error)
             self.lacks_model = True
             return LexicalMatcher
-        vectors = VectorCache(model, self._settings.cache_dir.absolute() / "vectors", self._name)
+        copy = self._copy_of(self.source)
+        vectors = VectorCache(model, copy.parent.with_name("vectors"), copy.stem)
         has_accounts = self._settings.account_data_path or self._settings.accounts.url
         topics = ACCOUNT_TOPICS if has_accounts else ()
         return lambda entries: SemanticMatcher(entries, vectors, settings.threshold, topics)

@@ -13,7 +13,7 @@ from knowledge.base import KnowledgeBase
 from pipeline.cleaning import Cleaned, clean
 from pipeline.cleaning.whitespace import normalise, one_line
 from pipeline.compose import DEFAULT_TEMPLATE, DraftTemplate, list_facts, list_notes
-from pipeline.facts import mentions_secret, select_facts
+from pipeline.facts import mentions_key, select_facts
 from pipeline.history import History
 from pipeline.inquiry import Inquiry, Load
 from pipeline.mime.read import Mail, Trust, read_mail
@@ -119,9 +119,9 @@ class Pipeline:
             reasons.append(Reason.SECRET_MASKED)
         if sender.is_stale:
             reasons.append(Reason.STALE_ACCOUNTS)
-        if sender.is_unknown:
+        is_risky = sender.may_have_unknown_secret and mentions_key(f"{inquiry.subject} {text}")
+        if sender.is_unknown or is_risky:
             reasons.append(Reason.ACCOUNT_LOOKUP_FAILED)
-        is_risky = sender.may_have_unknown_secret and mentions_secret(f"{inquiry.subject} {text}")
         if route is Route.AGENT and is_risky:
             route = Route.ESCALATION
         outcome = _undrafted(inquiry, route, reasons, cleaned, sender)
@@ -141,7 +141,7 @@ class Pipeline:
 
         about_model = None
         if self.rewriter and text and not sender.may_have_unknown_secret:
-            text, about_model = self.rewriter.tidy(text, self._company(base), load)
+            text, about_model = self.rewriter.tidy(text, self._company(base), base.words, load)
 
         findings: dict[Reason, bool | list[str]] = {
             Reason.NO_TEXT: not text,

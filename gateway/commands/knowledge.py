@@ -51,7 +51,9 @@ def check(draft: Path | None, mails: Path | None) -> None:
     warnings = [flaw.message for flaw in edition.flaws if not flaw.is_fatal]
     warnings += map(_describe, confused)
     if base.sample_keys:
-        warnings.append(f"{len(base.sample_keys)} of the values are still the sample's")
+        warnings.append(f"these values are the sample's: {', '.join(base.sample_keys)}")
+    if not edition.ends_cleanly:
+        warnings.append("the last row has no line break, so it may be taken for half saved")
     for label, colour, lines in (("warning", "yellow", warnings), ("error", "red", errors)):
         for line in lines:
             click.echo(f"{click.style(label, colour)}: {line}".replace(f"{Path.cwd()}/", ""))

@@ -22,7 +22,7 @@ class Match:
 
 
 class Matcher(Protocol):
-    def match(self, text: str) -> Match: ...
+    def match(self, text: str, subject: str = "") -> Match: ...
 
 
 @dataclass(slots=True)

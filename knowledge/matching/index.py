@@ -18,6 +18,7 @@ from knowledge.embeddings import Vectors, unit
 from knowledge.matching.vectors import Reading
 
 _FEWEST, _MOST, _WITHIN = 4, 10, 0.25  # the shortlist: how many entries, and how far behind
+_ENOUGH_QUESTIONS = 8
 _WORDS_SHARE = 0.7
 # Few texts say little about what varies, and few entries little about what is common to all.
 _TEXTS_TO_TRUST, _ENTRIES_TO_TRUST = 700, 10
@@ -43,7 +44,7 @@ class Index:
         loss = 1 / (len(entries) + _ENTRIES_TO_TRUST)  # a word that all entries have says little
         self._weights = {token: 1 - loss * (count - 1) for token, count in spread.items()}
 
-        wholes = [np.array([r.whole for r in entry]) for entry in entries]
+        wholes = [np.array([r.whole for r in _like_questions(entry)]) for entry in entries]
         means = np.array([group.mean(0) for group in wholes])
         self._centre = means.sum(0) / (len(means) + _ENTRIES_TO_TRUST)
         self._damping = _damping(np.concatenate([g - g.mean(0) for g in wholes]), len(means))
@@ -81,6 +82,11 @@ class Index:
             return sorted(found, key=lambda fit: -fit.score)
 
         return fits
+
+
+def _like_questions(readings: Sequence[Reading]) -> Sequence[Reading]:
+    """The first is the answer. Where there are enough questions, only its words still help."""
+    return readings[1:] if len(readings) > _ENOUGH_QUESTIONS else readings
 
 
 def _leaders(scores: Vectors, fewest: int, most: int) -> list[int]:

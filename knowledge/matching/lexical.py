@@ -42,9 +42,9 @@ class LexicalMatcher:
         self._vocabulary = set(self._weights)
         self._lookalikes = Lookalikes(self._vocabulary)
 
-    def match(self, text: str) -> Match:
+    def match(self, text: str, subject: str = "") -> Match:
         tally = Tally({}, [], [])
-        self.add(text, tally)
+        self.add(f"{text}\n\n{subject}", tally)
         return tally.as_match(self._keys)
 
     def add(self, text: str, tally: Tally) -> None:

@@ -6,7 +6,10 @@ A greeting and a name in the same vector as the question cost nine points of acc
 import re
 
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+(?:\n|(?:[-*•]|\d{1,2}[.)]) )")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_OPENING = r"(?:how|when|what|where|(?:can|do|are) (?:i|you)) "
+_QUESTION = re.compile(rf"(?:and )?{_OPENING}", re.IGNORECASE)
+_SENTENCE_BREAK = re.compile(rf"(?<=[.!?])\s+|(?<=[。！？])| (?=and (?:also |{_OPENING}))", re.I)
+_AFTERTHOUGHT = re.compile(r"[?？]|\b(?:i|my|me|p\.?s)\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 _GREETINGS = """
 hi hello hey dear morning afternoon evening greetings hallo geehrte geehrter bonjour hola 你好 您好
@@ -35,26 +38,37 @@ _LONGEST_NAME = 4  # words
 
 
 def paragraphs_of(text: str) -> list[list[str]]:
-    paragraphs = []
+    """Below a sign-off stand addresses and disclaimers, so only an afterthought counts there."""
+    paragraphs: list[list[str]] = []
+    is_signed = False
     for block in _PARAGRAPH_BREAK.split(text):
-        sentences = _SENTENCE_BREAK.split(" ".join(_without_salutes(block.split("\n"))))
-        if kept := [s.strip() for s in sentences if _says_something(s)]:
+        lines: list[str] = []
+        is_quiet = is_signed and not _AFTERTHOUGHT.search(block)
+        for line in block.split("\n"):
+            salute = _salute_in(line)
+            if salute in _SIGN_OFF and (paragraphs or lines):
+                is_signed = is_quiet = True
+            elif not salute and (not is_quiet or _AFTERTHOUGHT.search(line)):
+                lines.append(line)
+        sentences = _SENTENCE_BREAK.split(" ".join(lines))
+        if kept := [sentence.strip() for sentence in sentences if _says_something(sentence)]:
             paragraphs.append(kept)
     return paragraphs
 
 
-def _without_salutes(lines: list[str]) -> list[str]:
-    """Such a line has no full stop to end it, and a name may follow a sign-off on the next."""
-    kept, is_signed = [], False
-    for line in lines:
-        words = _WORD.findall(line)
-        opening = {word.lower() for word in words[:3]}
-        rest = [word for word in words if word.lower() not in _EMPTY]
-        only_names = len(rest) <= _LONGEST_NAME and all(map(str.istitle, rest)) and "?" not in line
-        is_signed = only_names and (is_signed or not _SIGN_OFF.isdisjoint(opening))
-        if not is_signed and not (only_names and opening & _SALUTE):
-            kept.append(line)
-    return kept
+def is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？")) or _QUESTION.match(sentence) is not None
+
+
+def _salute_in(line: str) -> str | None:
+    """If the line is nothing but a greeting or a sign-off, with or without a name."""
+    words = _WORD.findall(line)
+    salute = next((word.lower() for word in words[:3] if word.lower() in _SALUTE), None)
+    names = [word for word in words if word.lower() not in _EMPTY] if salute else []
+    if "?" in line or len(names) > _LONGEST_NAME or not all(map(str.istitle, names)):
+        return None
+    has_topic = salute not in _SIGN_OFF and any(name in line.partition(",")[2] for name in names)
+    return None if has_topic else salute
 
 
 def _says_something(sentence: str) -> bool:

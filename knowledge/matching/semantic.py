@@ -5,6 +5,7 @@ sentences each clearly prefer an entry of their own. A paragraph in a language t
 not know is matched by its words instead.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from knowledge.matching import THRESHOLD, Match, Tally
 from knowledge.matching.index import Comparison, Fit, Index
 from knowledge.matching.lexical import LexicalMatcher
 from knowledge.matching.names import key_words
-from knowledge.matching.passages import paragraphs_of
+from knowledge.matching.passages import is_question, paragraphs_of
 from knowledge.matching.vectors import VectorCache
 
 _MAX_PASSAGES = 24  # bounds the cost of a pasted log
@@ -25,6 +26,7 @@ _CLOSE_SECOND, _TIE = 0.03, 0.004  # leads over the next entry; in a tie, both a
 # Added to the threshold. An entry with many examples comes closer when it is meant.
 _WITH_EXAMPLES, _FOR_A_PART, _IF_NAMED, _TO_SUGGEST = 0.05, 0.04, -0.1, -0.08
 _MANY_EXAMPLES = 5
+_REQUEST = re.compile(r"[?？]|\b(?:please|pls|need|want|would like)\b", re.IGNORECASE)
 
 
 class _Passage(NamedTuple):
@@ -53,9 +55,10 @@ class SemanticMatcher:
         readings = iter(vectors.read([text for group in texts for text in group]))
         self._index = Index([[next(readings) for _ in group] for group in texts])
 
-    def match(self, text: str) -> Match:
+    def match(self, text: str, subject: str = "") -> Match:
         tally = Tally({}, [], [])
-        passages = [passage for part in paragraphs_of(text) for passage in self._passages(part)]
+        paragraphs = paragraphs_of(text) + paragraphs_of(subject)
+        passages = [passage for part in paragraphs for passage in self._passages(part)]
         asking_first = sorted(range(len(passages)), key=lambda at: not _asks(passages[at]))
         for at in sorted(asking_first[:_MAX_PASSAGES]):
             words = " ".join(passages[at].sentences)
@@ -91,8 +94,13 @@ class SemanticMatcher:
         reading = self._model.read([token for sentence in passage.tokens for token in sentence])
         comparison = self._index.compare(passage.tokens, *reading, also=named)
 
-        chosen = []
-        for at, fits in self._questions(comparison, 0, len(passage.tokens)):
+        chosen, questions = [], self._questions(comparison, 0, len(passage.tokens))
+        asking = [at for at, sentence in enumerate(passage.sentences) if is_question(sentence)]
+        for at in asking if len(asking) > 2 else ():  # of three questions, any two may blur
+            alone = comparison(at, at + 1)
+            if all(self._is_apart(alone, fits[0].entry) for _, fits in questions):
+                questions.append((at, alone))
+        for at, fits in questions:
             best, ours = fits[0], [fit for fit in fits if fit.entry < len(self._keys)]
             for fit in ours:
                 tally.scores[fit.entry] = max(fit.score, tally.scores.get(fit.entry, 0))
@@ -132,6 +140,9 @@ class SemanticMatcher:
                 return found
         return [(first, whole)]
 
+    def _is_apart(self, fits: list[Fit], entry: int) -> bool:
+        return self._margin(fits[0]) >= _FOR_A_PART and _lead(fits, over=entry) >= _OWN_QUESTION
+
     def _gain(self, comparison: Comparison, first: int, cut: int, end: int) -> float:
         left, right = comparison(first, cut), comparison(cut, end)
         if min(self._margin(left[0]), self._margin(right[0])) < _FOR_A_PART:
@@ -147,11 +158,11 @@ class SemanticMatcher:
 
 def _texts(entry: Entry) -> list[str]:
     name = key_words(entry)
-    return list(dict.fromkeys([name, f"{name}: {entry.value}", *entry.keywords, *entry.examples]))
+    return list(dict.fromkeys([f"{name}: {entry.value}", name, *entry.keywords, *entry.examples]))
 
 
 def _asks(passage: _Passage) -> bool:
-    return any(sentence.endswith(("?", "？")) for sentence in passage.sentences)
+    return any(map(_REQUEST.search, passage.sentences))
 
 
 def _lead(fits: list[Fit], over: int) -> float:

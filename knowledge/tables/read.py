@@ -52,6 +52,16 @@ def read_tables(path: Path, columns: Sequence[Column], hidden: bool = False) -> 
     raise InputError(f"{path}: {describe_missing(columns)}")
 
 
+def ends_cleanly(path: Path) -> bool:
+    """With a line break or a closed cell, or in a format that cannot break off unnoticed."""
+    with reading(path), path.open("rb") as file:
+        if file.read(2) == b"PK" or path.suffix.lower() in (".json", ".jsonl"):
+            return True
+        file.seek(max(0, path.stat().st_size - 8))
+        ending = file.read().removesuffix(b"\0")  # one zero may belong to UTF-16
+    return ending.rstrip(b" \t").endswith((b"\n", b"\r", b'"', b"|"))
+
+
 def _grids(path: Path, rate: Callable[[Sequence[str]], int]) -> list[Grid]:
     with path.open("rb") as file:
         magic = file.read(4)

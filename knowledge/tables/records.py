@@ -11,9 +11,8 @@ from knowledge.tables.delimited import MAX_COLUMNS
 from knowledge.tables.grid import Grid
 
 _NEXT_PAGE = ("next", "next_page", "nextPage", "next_cursor", "has_more", "@odata.nextLink")
-_STATUS = frozenset(
-    ("error", "errors", "message", "detail", "status", "code", "ok", "success", "description")
-)
+_TOTAL = ("total", "count", "total_count", "totalCount")
+_STATUS = frozenset(("error", "errors", "message", "detail", "status", "statusCode", *_TOTAL))
 
 
 def read_records(path: Path) -> Grid:
@@ -54,22 +53,33 @@ def _records(document: Any) -> list[Any]:
         return document
     if not isinstance(document, dict):
         raise InputError("it must be a list of objects, or an object")
-    if document.get("error") or document.keys() <= _STATUS:
+    if document.get("error") or not document:
         raise InputError("it is empty, or a status message")
     lists = [v for v in document.values() if isinstance(v, list) and all(map(_is_object, v))]
     if lists:
-        if any(document.get(name) for name in _NEXT_PAGE):
+        records = max(lists, key=len)
+        if any(_has_more(part, len(records)) for part in (document, *document.values())):
             raise InputError("it is one page of several; ask for all rows at once")
-        return max(lists, key=len)
+        return records
     if not document.keys().isdisjoint(("key", "email")):
         return [document]
     for wrapper in ("data", "facts", "entries", "knowledge"):
         if _is_object(document.get(wrapper)):
             return _records(document[wrapper])
+    if not _STATUS.isdisjoint(document):
+        raise InputError("it looks like a status message; if these are facts, send them as a list")
     return [
         {"key": key} | (value if _is_object(value) else {"value": value})
         for key, value in document.items()
     ]
+
+
+def _has_more(part: Any, count: int) -> bool:
+    if not _is_object(part):
+        return False
+    totals = (str(part.get(name)) for name in _TOTAL)
+    is_short = any(total.isdecimal() and float(total) > count for total in totals)
+    return is_short or any(part.get(name) for name in _NEXT_PAGE)
 
 
 def _is_object(value: Any) -> bool:

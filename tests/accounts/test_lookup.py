@@ -6,7 +6,7 @@ import pytest
 from accounts import lookup
 from pipeline.forward import Stamp, build_message
 from pipeline.inquiry import inquiry_from_text
-from tests.support.shop import ANNS_SECRET, mail
+from tests.support.shop import ACCOUNTS, ANNS_SECRET, mail
 
 SECRET = "reef-9082-lark"
 KIM = {"id": 7, "mail": "Kim@example.org", "keys": {"public": "REG-KIM", "private": SECRET}}
@@ -85,7 +85,14 @@ def test_a_stranger_is_no_failure(crm, secure_site, answer):
 
 
 @pytest.mark.parametrize(
-    "answer", [(500, ""), "<html>", {"hits": [{"e": "x"}]}, (302, "", {"Location": "/other"})]
+    "answer",
+    [
+        (500, ""),
+        "<html>",
+        {"hits": [{"e": "x"}]},
+        {"error": "busy"},
+        (302, "", {"Location": "/other"}),
+    ],
 )
 def test_a_failure_is_told_and_a_mail_with_a_secret_gets_no_draft(crm, secure_site, answer, caplog):
     secure_site.answer = lambda request: answer
@@ -110,6 +117,21 @@ def test_an_outage_uses_the_last_answer_and_ends(crm, secure_site, monkeypatch):
     assert (ask(pipeline).reasons, pipeline.accounts.lookup.problem) == ((), None)
 
 
-def test_a_secret_stays_masked_when_the_sheet_is_half_saved(pipeline, shop):
-    shop["account_data_path"].write_text("email,secret_key\nann@example.com,plum-7")
+def test_a_record_without_the_secret_field_cannot_vouch_for_the_text(crm, secure_site):
+    secure_site.answer = lambda request: {"hits": [KIM | {"keys": {"public": "REG-KIM"}}]}
+    assert ask(crm(), f"my key is {SECRET}").route == "escalation"
+    assert ask(crm()).answers == {"account_regular_key": "REG-KIM"}
+
+
+@pytest.mark.parametrize("end", ["REG-AN", "REG-ANN-1,pl", "secret_key\n"])
+def test_a_half_saved_sheet_changes_no_key_and_no_mask(pipeline, shop, end):
+    shop["account_data_path"].write_text(ACCOUNTS[: ACCOUNTS.index(end) + len(end)])
+    outcome = ask(pipeline, "My account key pl? Not fern-2210-moss", "ann@example.com")
+    assert outcome.cleaned.text == "My account key pl? Not ********"
+    assert outcome.answers["account_regular_key"] == "REG-ANN-1"
+    assert "STALE_ACCOUNTS" in outcome.reasons
+
+
+def test_a_secret_stays_masked_after_it_leaves_the_sheet(pipeline, shop):
+    shop["account_data_path"].write_text(ACCOUNTS[: ACCOUNTS.index("bob@")])
     assert "fern" not in ask(pipeline, "It is fern-2210-moss").reply

@@ -62,6 +62,8 @@ def test_an_unchanged_source_is_not_fitted_again(make_pipeline, facts):
         FACTS[: FACTS.index("1 months")],
         FACTS[: FACTS.index("\nkey_code")],
         FACTS + "warranty_policy,None at all.,\n",
+        FACTS + "express,It costs 1",
+        FACTS[: FACTS.index("1 months")] + "\0\0\0\n",
         None,
     ],
 )
@@ -103,6 +105,22 @@ def test_with_no_copy_the_template_serves_but_never_the_sample(make_pipeline, fa
     pipeline = make_pipeline()
     assert [entry.key for entry in pipeline.knowledge.current().entries] == ["warranty_policy"]
     assert (pipeline.knowledge.origin, ask(pipeline)[1]) == ("template", True)
+
+
+def test_a_restart_without_the_default_file_does_not_serve_the_sample(make_pipeline):
+    DEFAULT_KNOWLEDGE.parent.mkdir()
+    DEFAULT_KNOWLEDGE.write_text(f"| key | value |\n| warranty_policy | {WARRANTY} |\n")
+    make_pipeline(knowledge_source=None)
+    DEFAULT_KNOWLEDGE.unlink()
+    assert ask(make_pipeline(knowledge_source=None)) == (WARRANTY, True)
+
+
+def test_a_gate_without_mails_is_an_error_from_the_start(make_pipeline, home):
+    with pytest.raises(InputError, match="no such file"):
+        make_pipeline(knowledge={"regression_mails": home / "mails.csv"})
+    (home / "mails.csv").write_text("email,expected_keys\n")
+    with pytest.raises(InputError, match="has no regression mails"):
+        make_pipeline(knowledge={"regression_mails": home / "mails.csv"})
 
 
 def test_a_damaged_or_unwritable_cache_costs_nothing_else(make_pipeline, home):
@@ -152,6 +170,9 @@ def test_an_endpoint_gets_the_token_and_the_etag(from_web, secure_site):
         ("[]", "no heading"),
         ("<html><body>Sign in</body></html>", "no heading"),
         ('{"error": "quota"}', "status message"),
+        ('{"title": "Unauthorized", "status": 401}', "status message"),
+        ('{"info": "Back at ten"}', "none of the earlier keys"),
+        ('{"rows": [{"key": "a", "value": "b"}], "meta": {"total": 3}}', "one page of several"),
         ('[{"key": "a", "val', "not valid JSON"),
         ('{"rows": [{"key": "a", "value": "b"}], "next": "/2"}', "one page of several"),
         ((200, FACTS[:60], {"Content-Length": len(FACTS)}), "broke off"),
@@ -160,7 +181,7 @@ def test_an_endpoint_gets_the_token_and_the_etag(from_web, secure_site):
         ((302, "", {"Location": "/faq"}), "in a circle"),
         ((302, "", {"Location": "ftp://127.0.0.1/"}), "without https"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_bad_answer_falls_back(from_web, secure_site, answer, cause, caplog):
     pipeline = from_web(max_bytes=2000)

@@ -68,6 +68,10 @@ def test_an_faq_without_examples_finds_paraphrases(fit, has_keywords, least):
         ),
         ("log line 17 ok\n\n" * 200 + "How do I update the firmware?", "firmware_update"),
         ("Dear Aurora support,\n\nHope you are well.\n\nBest regards,\nKim Post", ""),
+        ("Is it blue?\n\nRegards\nJo\n\nPlease return it to the sender. No warranty is given.", ""),
+        ("Is it blue?\n\nRegards\nJo\n\nPS: I forgot my password.", "password_reset"),
+        ("Hello, Warranty Claim", "warranty_policy"),
+        ("what does shipping cost and when are you open", "shipping_cost support_hours"),
         ("Wie lange gilt die Garantie?", "warranty_policy"),
         ("请问可以退货吗", "return_policy"),
         ("Le support mural est-il vendu séparément ?", ""),
@@ -75,7 +79,7 @@ def test_an_faq_without_examples_finds_paraphrases(fit, has_keywords, least):
         ("", ""),
         ("\ud800 \0 \u200b ... 12", ""),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_each_question_and_nothing_else(matcher, text, keys):
     assert set(matcher.match(text).chosen) == set(keys.split())
