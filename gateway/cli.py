@@ -10,9 +10,11 @@ import click
 from gateway.commands.clean import clean
 from gateway.commands.common import config_option
 from gateway.commands.demo import demo
+from gateway.commands.doctor import doctor
 from gateway.commands.history import history
 from gateway.commands.init import init
 from gateway.commands.knowledge import knowledge
+from gateway.commands.mail import mail
 from gateway.commands.model import model
 from gateway.commands.replay import replay
 from gateway.commands.serve import serve
@@ -31,7 +33,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, init, serve, clean, replay, history, knowledge, model],
+    commands=[demo, init, doctor, serve, clean, replay, history, mail, knowledge, model],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="New here? Run `preclean demo`, then `preclean init`.",
 )

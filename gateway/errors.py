@@ -11,3 +11,7 @@ class QueueUnavailableError(Exception):
 
 class MessageRefusedError(Exception):
     """The queue works, but will never take this message."""
+
+
+class FencedError(MailboxError):
+    """The staging folder has another name now: some other node is the primary."""

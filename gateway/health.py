@@ -3,13 +3,14 @@
 import logging
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pipeline.run import Pipeline
 
 log = logging.getLogger(__name__)
 
 State = Literal["ok", "degraded", "down"]
+Role = Literal["primary", "standby", "paused"]
 _WORST_FIRST: tuple[State, ...] = ("down", "degraded", "ok")
 _FAILED = "the last request failed; the log has the cause"
 
@@ -24,6 +25,7 @@ class HealthReport(BaseModel):
 
     status: State
     node: str
+    role: Role | None = Field(None, description="None without a mailbox.")
     parts: dict[str, PartHealth]
 
 
@@ -31,12 +33,15 @@ class Health:
     """Anyone may read it, so a detail is in our own words and names no host, path or person."""
 
     def __init__(self, node: str, pipeline: Pipeline) -> None:
+        self.role: Role | None = None
         self._node = node
         self._pipeline = pipeline
         self._parts: dict[str, PartHealth] = {}
 
     def set(self, part: str, state: State, detail: str = "") -> None:
         earlier = self._parts.get(part)
+        if earlier and (earlier.state, earlier.detail) == (state, detail):
+            return
         if earlier and earlier.state != "ok" and state == "ok":
             log.info("%s is up", part)
         self._parts[part] = PartHealth(state=state, detail=detail)
@@ -60,7 +65,7 @@ class Health:
             parts["history"] = _store(pipeline.history.problem, "cannot be written")
         parts |= self._parts
         status = min((part.state for part in parts.values()), key=_WORST_FIRST.index)
-        return HealthReport(status=status, node=self._node, parts=parts)
+        return HealthReport(status=status, node=self._node, role=self.role, parts=parts)
 
 
 def _store(problem: str | bool | None, detail: str) -> PartHealth:

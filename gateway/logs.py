@@ -1,12 +1,16 @@
 """Logging that holds no mail content and no secret."""
 
+import json
 import logging
 import sys
 import traceback
+from datetime import UTC, datetime
 from typing import Any
 
 # These write mail, passwords or whatever a peer sent to their logs.
 _SILENCED = ("aioimaplib", "mail.log", "pymap")
+# It warns whenever a job is still running at its next turn, which is as intended.
+_ERRORS_ONLY = "apscheduler"
 
 
 class _Formatter(logging.Formatter):
@@ -16,11 +20,27 @@ class _Formatter(logging.Formatter):
         return f"{frames}{ei[0].__name__}"
 
 
-def set_up_logging(for_service: bool) -> None:
+class _JsonFormatter(_Formatter):
+    """One object a line. A message whose values have names gives them as fields."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            **(record.args if isinstance(record.args, dict) else {}),
+        }
+        if record.exc_info:
+            entry["exception"] = self.formatException(record.exc_info)
+        return json.dumps(entry, default=str)
+
+
+def set_up_logging(for_service: bool, as_json: bool = False) -> None:
     handler = logging.StreamHandler(sys.stderr)
     layout = "%(asctime)s %(levelname)s %(message)s" if for_service else "Warning: %(message)s"
-    handler.setFormatter(_Formatter(layout, "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(_JsonFormatter() if as_json else _Formatter(layout, "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("gateway").setLevel(logging.INFO if for_service else logging.WARNING)
     for name in _SILENCED:
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    logging.getLogger(_ERRORS_ONLY).setLevel(logging.ERROR)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pipeline.mime.read import Mail
 
+AGAIN = "X-Preclean-Again"  # marks a copy that was put back on purpose
 _CAPACITY = 20_000
 
 
@@ -34,6 +35,8 @@ class MessageIds:
         if mail.root is None:
             return False
         root = mail.root
+        if root.header(AGAIN.lower()):
+            return True
         named = (root.header(name).encode(errors="replace") for name in ("from", "subject"))
         content = _digest(*named, root.body)
         header = _digest(root.source[: root.header_end])

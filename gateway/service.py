@@ -3,22 +3,28 @@
 import asyncio
 import logging
 import signal
-import threading
-import uuid
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 
 from aiohttp import web
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from gateway.background import in_background
 from gateway.backlog import Backlog
 from gateway.courier import Courier
+from gateway.errors import QueueUnavailableError
 from gateway.health import Health
 from gateway.mailbox.drain import Drain
 from gateway.mailbox.intake import Intake
+from gateway.mailbox.lease import Lease
+from gateway.metrics import Metrics
+from gateway.oauth import Tokens
 from gateway.settings import Endpoint, Settings
 from gateway.smtp.relay import Relay
+from gateway.watch import systemd
+from gateway.watch.monitor import Monitor
 from gateway.web.api import create_app
 from knowledge.errors import InputError, cause_of
 from pipeline.run import Pipeline
@@ -28,6 +34,8 @@ log = logging.getLogger(__name__)
 
 _GRACE = 5  # seconds that each part gets to finish what it is doing
 _SOURCE_CHECK_EVERY = 15
+_FIRST_HEALTH_JOB = 10  # seconds; by then, the connections and the other node are up
+_HUNG_AFTER = 900  # seconds on one batch
 
 
 class Service:
@@ -38,50 +46,74 @@ class Service:
         if settings.handles_mail:
             create_key(settings.seal_key_path)
         self.settings = settings
-        self.pipeline = Pipeline(settings)
-        self.health = Health(settings.node, self.pipeline)
+        self.pipeline = pipeline = Pipeline(settings)
+        self.health = health = Health(settings.node, pipeline)
         self.listening: dict[str, Endpoint] = {}
-        self._courier = Courier(settings, self.pipeline, self.health)
+        self._metrics = metrics = Metrics()
+        self._tokens = tokens = Tokens(settings.oauth)
+        self._courier = Courier(settings, tokens, pipeline, health, metrics)
         self._relayed = Backlog()
+        self._lease = lease = Lease(settings, tokens, health) if settings.imap.host else None
+        self._drain = Drain(settings, tokens, lease, self._courier, health) if lease else None
+        self.monitor = Monitor(settings, tokens, pipeline, health, metrics, lease)
+        metrics.takeovers.set_function(lambda: lease.takeovers if lease else 0)
+        if settings.bypass:
+            health.set("bypass", "degraded", "mail is forwarded untouched, secrets and all")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(asyncio.to_thread, self.pipeline.close)
             self._start_jobs(stack)
-            # Not a job of the scheduler: stopping would wait for it.
-            threading.Thread(target=self.pipeline.warm_up, daemon=True).start()
-            drain = (
-                Drain(self.settings, self._courier, self.health)
-                if self.settings.imap.host
-                else None
-            )
             if self.settings.http.listen:
                 await self._start_http(stack, self.settings.http.listen)
             if self.settings.smtp.listen:
                 await self._start_relay(stack, self.settings.smtp.listen)
-            if drain:  # last, so that a port in use stops us before any mail is touched
-                stack.push_async_callback(_stop_drain, drain, asyncio.create_task(drain.run()))
+            if (lease := self._lease) and (drain := self._drain):  # last: a port may be in use
+                stack.push_async_callback(_stop, lease, asyncio.create_task(lease.run()))
+                stack.push_async_callback(_stop, drain, asyncio.create_task(drain.run()))
+            systemd.notify("READY=1")
+            if self.pipeline.rewriter:  # first of all, so that the mail in hand need not wait
+                stack.callback(self.pipeline.rewriter.close)
+            stack.callback(systemd.notify, "STOPPING=1")
             yield
 
     def _start_jobs(self, stack: AsyncExitStack) -> None:
         """apscheduler runs plain functions in threads."""
         defaults = {"coalesce": True, "misfire_grace_time": None}
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults=defaults)
-        # So that /healthz shows a broken file before a mail runs into it.
-        knowledge, ttl = self.pipeline.knowledge, self.settings.knowledge_cache_ttl
-        knowledge.refreshes_itself = False
-        scheduler.add_job(knowledge.refresh, "interval", seconds=ttl or _SOURCE_CHECK_EVERY)
-        if sheet := self.pipeline.accounts.sheet:
+        pipeline, ttl = self.pipeline, self.settings.knowledge_cache_ttl
+        pipeline.knowledge.refreshes_itself = False
+
+        async def refresh() -> None:
+            await in_background(pipeline.knowledge.refresh)
+
+        scheduler.add_job(refresh, "interval", seconds=ttl or _SOURCE_CHECK_EVERY)
+        if sheet := pipeline.accounts.sheet:  # so that a broken file shows before a mail finds it
             scheduler.add_job(sheet.current, "interval", seconds=_SOURCE_CHECK_EVERY)
-        if self.pipeline.history:
+        if pipeline.history:
             seconds = self.settings.history.export_every
-            scheduler.add_job(self.pipeline.history.maintain, "interval", seconds=seconds)
+            scheduler.add_job(pipeline.history.maintain, "interval", seconds=seconds)
+        every = self.settings.health.every
+        first = datetime.now(UTC) + timedelta(seconds=min(every, _FIRST_HEALTH_JOB))
+        scheduler.add_job(self.monitor.check, "interval", seconds=every, start_date=first)
+        seconds = systemd.watchdog_interval() or _SOURCE_CHECK_EVERY
+        scheduler.add_job(self._show_life, "interval", seconds=seconds)
         scheduler.start()
         stack.callback(scheduler.shutdown, wait=False)
+        in_background(pipeline.warm_up)
+
+    async def _show_life(self) -> None:
+        """A node that hangs on a batch goes silent, for the standby and for systemd."""
+        busy_since = self._drain and self._drain.busy_since
+        if self._lease and busy_since and time.monotonic() - busy_since > _HUNG_AFTER:
+            self._lease.is_working = False
+            self.health.set("imap", "down", "a batch has hung")
+        else:
+            systemd.notify("WATCHDOG=1")
 
     async def _start_http(self, stack: AsyncExitStack, listen: Endpoint) -> None:
-        app = create_app(self.settings.http, self.pipeline, self.health)
+        app = create_app(self.settings.http, self.pipeline, self.health, self._metrics)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=_GRACE)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
@@ -92,22 +124,24 @@ class Service:
     async def _start_relay(self, stack: AsyncExitStack, listen: Endpoint) -> None:
         store = self._deliver_at_once
         if self.settings.imap.host:
-            intake = Intake(self.settings.imap)
+            intake = Intake(self.settings.imap, self._tokens)
             stack.push_async_callback(intake.close)
             store = intake.store
         relay = Relay(self.settings.smtp, self.settings.node, store)
         with _binding("smtp", listen):
-            server = await asyncio.get_running_loop().create_server(relay.connection, *listen)
+            server = await relay.listen(*listen)
         stack.push_async_callback(relay.close, _GRACE)
         stack.callback(server.close)
         self._announce("smtp", Endpoint(*server.sockets[0].getsockname()[:2]))
 
-    async def _deliver_at_once(self, raw: bytes) -> None:
+    async def _deliver_at_once(self, raw: bytes, digest: str) -> None:
         """With no mailbox, the sending server keeps the mail until a queue has it."""
-        our_id = f"<relay/{uuid.uuid4().hex}>"
+        if self.monitor.is_paused:
+            raise QueueUnavailableError("the canary fails")
+        our_id, courier = f"<relay/{digest}>", self._courier
         with self._relayed.joined() as load:
-            parcel = await asyncio.to_thread(self._courier.pack, raw, our_id, load)
-        await self._courier.record([(our_id, await self._courier.deliver(parcel, None))])
+            parcel = await asyncio.to_thread(courier.pack, raw, our_id, load)
+        await courier.record([(our_id, await courier.deliver(parcel, courier.send))])
 
     def _announce(self, part: str, endpoint: Endpoint) -> None:
         self.listening[part] = endpoint
@@ -123,8 +157,8 @@ def stop_signal() -> asyncio.Event:
     return stop
 
 
-async def _stop_drain(drain: Drain, task: asyncio.Task[None]) -> None:
-    drain.stop()
+async def _stop(part: Lease | Drain, task: asyncio.Task[None]) -> None:
+    part.stop()
     with suppress(TimeoutError):
         await asyncio.wait_for(task, _GRACE)
 

@@ -2,22 +2,25 @@
 
 import socket
 import ssl
+from datetime import date
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    HttpUrl,
     IPvAnyNetwork,
     SecretStr,
     model_validator,
 )
 
 from accounts.addresses import is_address
-from knowledge.hosts import is_loopback
+from knowledge.hosts import is_loopback, is_private
 from pipeline.outcome import Route
-from pipeline.settings import MEBIBYTE, PipelineSettings, Section
+from pipeline.settings import MEBIBYTE, PipelineSettings, ProtectedUrl, Section
 
 SLOWEST_UPLOAD = 50_000  # bytes a second; a large mail gets this much longer than `timeout`
 
@@ -64,6 +67,7 @@ class ServerSettings(Section):
     port: int | None = Field(default=None, gt=0, le=65_535)
     security: Literal["tls", "starttls", "none"] = "tls"
     ca_file: Path | None = None
+    auth: Literal["password", "oauth"] = "password"
     username: str | None = None
     password: SecretStr | None = None
     timeout: float = Field(default=30, gt=0)
@@ -79,7 +83,9 @@ class ServerSettings(Section):
     def _usable(self) -> Self:
         if self.host and self.security == "none" and not is_loopback(self.host):
             raise ValueError('security "none" is for loopback only; use "tls" or "starttls"')
-        if (self.username is None) != (self.password is None):
+        if self.auth == "oauth" and (self.password or not self.username):
+            raise ValueError('auth "oauth" needs a username, and no password')
+        if self.auth == "password" and (self.username is None) != (self.password is None):
             raise ValueError("username and password go together")
         if self.username and not self.host:
             raise ValueError("a username is set, but no host")
@@ -91,17 +97,34 @@ class ServerSettings(Section):
         return self
 
 
-class ImapSettings(ServerSettings):
+class ImapAccount(ServerSettings):
     PORTS = {"tls": 993, "starttls": 143, "none": 143}  # noqa: RUF012
-
-    inbox: Folder = "INBOX"
-    done: Folder = "Processed"
-    poll_every: float = Field(default=30, gt=0, le=1500)  # RFC 2177: renew IDLE within 29 minutes
 
     @model_validator(mode="after")
     def _has_login(self) -> Self:
         if self.host and not self.username:
             raise ValueError("needs a username and a password")
+        return self
+
+
+class ImapSettings(ImapAccount):
+    inbox: Folder = "INBOX"
+    done: Folder = "Processed"
+    since: date | None = None
+    poll_every: float = Field(default=30, gt=0, le=1500)  # RFC 2177: renew IDLE within 29 minutes
+
+
+class OauthSettings(Section):
+    token_url: ProtectedUrl | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    refresh_token: SecretStr | None = None
+    scope: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_grant(self) -> Self:
+        if self.token_url and not (self.client_id and (self.client_secret or self.refresh_token)):
+            raise ValueError("needs a client_id, and a client_secret or a refresh_token")
         return self
 
 
@@ -137,11 +160,56 @@ class SmtpSettings(Section):
     recipients: list[MailAddress] = Field(default_factory=list)
     trusted_peers: list[IPvAnyNetwork] = Field(default_factory=list)
     max_bytes: int = Field(default=150 * MEBIBYTE, gt=0)
+    security: Literal["none", "starttls", "tls"] = "none"
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+
+    def tls_context(self) -> ssl.SSLContext | None:
+        if self.security == "none":
+            return None
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(self.cert_file or "", self.key_file, password="")
+        return context
 
     @model_validator(mode="after")
-    def _has_recipients(self) -> Self:
+    def _usable(self) -> Self:
         if self.listen and not self.recipients:
             raise ValueError("needs recipients: the addresses that the relay takes mail for")
+        if (self.username is None) != (self.password is None):
+            raise ValueError("username and password go together")
+        is_exposed = self.listen and not is_loopback(self.listen.host)
+        if self.security == "none" and (self.cert_file or (self.username and is_exposed)):
+            raise ValueError('a certificate, or a login beyond loopback, needs security "starttls"')
+        try:
+            self.tls_context()
+        except OSError:
+            raise ValueError("cert_file and key_file must be a readable PEM pair") from None
+        return self
+
+
+class StandbySettings(Section):
+    takeover_after: float = Field(default=30, gt=0, le=3600)
+    fence: bool = True
+    peers: list[HttpUrl] = Field(default_factory=list)
+
+
+class HealthSettings(Section):
+    every: float = Field(default=300, gt=0, le=86_400)
+    min_score: float = Field(default=0.9, ge=0, le=1)
+    max_wait: float = Field(default=900, gt=0)
+
+
+class AlertSettings(Section):
+    webhook: SecretStr | None = None  # such an address is its own password
+    mail: MailAddress | None = None
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        url = urlsplit(self.webhook.get_secret_value()) if self.webhook else None
+        if url and not (url.scheme == "https" or is_private(url.hostname or "")):
+            raise ValueError("webhook must be https://, or a private address")
         return self
 
 
@@ -162,9 +230,21 @@ class Settings(PipelineSettings):
     node: str = Field(default_factory=socket.gethostname, pattern=r"^[\w.-]+$")
     imap: ImapSettings = ImapSettings()
     queues: QueueSettings = QueueSettings()
+    queue_imap: ImapAccount = ImapAccount()
     smtp: SmtpSettings = SmtpSettings()
     outbound: OutboundSettings = OutboundSettings()
+    oauth: OauthSettings = OauthSettings()
     http: HttpSettings = HttpSettings()
+    standby: StandbySettings = StandbySettings()
+    health: HealthSettings = HealthSettings()
+    alerts: AlertSettings = AlertSettings()
+    bypass: bool = False
+    log_format: Literal["text", "json"] = "text"
+
+    @property
+    def queue_account(self) -> ImapAccount:
+        """Where the queue folders are, and staging with them."""
+        return self.queue_imap if self.queue_imap.host else self.imap
 
     @property
     def handles_mail(self) -> bool:
@@ -182,8 +262,22 @@ class Settings(PipelineSettings):
             if address.lower() in map(str.lower, own_addresses):
                 raise ValueError(f"queues.{route} is an address that we read: mail would loop")
         for route, folder in self.queues.folders.items():
-            if folder.lower() in (inbox, done):
+            if folder.lower() in (inbox, done) and not self.queue_imap.host:
                 raise ValueError(f"queues.{route} must not be the inbox or the done folder")
             if self.smtp.listen and not self.imap.host:
                 raise ValueError(f"queues.{route} is a folder: set imap.host, or name an address")
+        return self
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        logins = (self.imap, self.queue_imap, self.outbound)
+        if any(login.auth == "oauth" for login in logins) and not self.oauth.token_url:
+            raise ValueError('auth "oauth" needs oauth.token_url')
+        ours, theirs = (
+            (a.endpoint, (a.username or "").lower()) for a in (self.imap, self.queue_imap)
+        )
+        if self.queue_imap.host and (not self.imap.host or ours == theirs):
+            raise ValueError("queue_imap is for another account than that of imap")
+        if self.alerts.mail and not self.outbound.host:
+            raise ValueError("alerts.mail needs outbound.host")
         return self

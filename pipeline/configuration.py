@@ -35,6 +35,7 @@ class _Given:
     value: Any
     origin: str
     folder: Path  # a relative path starts here
+    file: Path | None = None
 
 
 def is_setting_variable(name: str) -> bool:
@@ -76,6 +77,16 @@ def load_settings(model: type[S], config: Path | None = None) -> S:
         raise InputError("\n".join(_problems(error, origins))) from None
 
 
+def files_with_secrets(model: type[BaseModel], config: Path | None = None) -> list[Path]:
+    types, files = setting_types(model), []
+    for given in _all_given(config):
+        if _allows(types.get(given.name), SecretStr):
+            files.append(given.file)
+        elif given.name.endswith("_file") and given.name.removesuffix("_file") in types:
+            files.append(_converted(given, types[given.name]))
+    return list(filter(None, files))
+
+
 def _all_given(config: Path | None) -> Iterator[_Given]:
     here = Path.cwd()
     if config is None and os.environ.get(_FILE_VARIABLE):
@@ -89,8 +100,8 @@ def _all_given(config: Path | None) -> Iterator[_Given]:
     for folder in dict.fromkeys(folders):
         if (dotenv := folder / ".env").is_file():
             variables = dotenv_values(stream=io.StringIO(_read(dotenv)), interpolate=False)
-            yield from _from_variables(variables, f" in {dotenv}", folder)
-    yield from _from_variables(os.environ, "", here)
+            yield from _from_variables(variables, folder, dotenv)
+    yield from _from_variables(os.environ, here)
 
 
 def _read(path: Path) -> str:
@@ -106,18 +117,19 @@ def _from_toml(path: Path, folder: Path) -> Iterator[_Given]:
     for name, value in document.items():
         if isinstance(value, dict):
             for key, inner in value.items():
-                yield _Given(f"{name}.{key}".lower(), inner, str(path), folder)
+                yield _Given(f"{name}.{key}".lower(), inner, str(path), folder, path)
         else:
-            yield _Given(name.lower(), value, str(path), folder)
+            yield _Given(name.lower(), value, str(path), folder, path)
 
 
 def _from_variables(
-    variables: Mapping[str, str | None], place: str, folder: Path
+    variables: Mapping[str, str | None], folder: Path, file: Path | None = None
 ) -> Iterator[_Given]:
     for variable in sorted(filter(is_setting_variable, variables)):
         if variable != _FILE_VARIABLE:
             name = variable.removeprefix(_PREFIX).lower().replace("__", ".")
-            yield _Given(name, variables[variable] or "", variable + place, folder)
+            origin = f"{variable} in {file}" if file else variable
+            yield _Given(name, variables[variable] or "", origin, folder, file)
 
 
 def _allows(kind: Any, wanted: type) -> bool:

@@ -71,10 +71,18 @@ def build_pointer(pipeline: Pipeline, mail: Mail, outcome: Outcome, stamp: Stamp
     return _about(mail, text_entity(_LEFT_BEHIND), outcome, stamp, pipeline)
 
 
+def build_untouched(pipeline: Pipeline, mail: Mail, outcome: Outcome, stamp: Stamp) -> bytes:
+    """The mail as it came, secrets and all, under our headers."""
+    root = parse_header(mail.raw)
+    return _stamped(Entity(root.fields, root.body), outcome, stamp, pipeline)
+
+
 def escalated(outcome: Outcome, reason: Reason) -> Outcome:
     text = outcome.cleaned
     fresh = Outcome(Route.ESCALATION, (reason,), text.text, text, outcome.subject)
-    return replace(fresh, customer=outcome.customer, name=outcome.name)
+    return replace(
+        fresh, customer=outcome.customer, name=outcome.name, message_id=outcome.message_id
+    )
 
 
 def _entity(pipeline: Pipeline, mail: Mail, outcome: Outcome) -> Entity:

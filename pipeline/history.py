@@ -14,7 +14,7 @@ from pathlib import Path
 
 from knowledge.errors import InputError, cause_of
 from knowledge.tables import Cell, as_cell, write_table
-from pipeline.journal import CONTENT, METADATA, Entry, Journal
+from pipeline.journal import CONTENT, METADATA, Entry, Journal, message_key
 from pipeline.outcome import Outcome
 from pipeline.settings import HistorySettings
 
@@ -113,6 +113,7 @@ class History:
             "matched_keys": outcome.verification.matched,
             "missing_keys": outcome.verification.missing,
             "score": outcome.verification.score,
+            "message_key": message_key(outcome.message_id),
         }
         if self._settings.content:
             entry.update(email=outcome.cleaned.original, reply=outcome.reply)

@@ -30,6 +30,7 @@ class Inquiry:
     hides_text: bool = False
     # Only a whole mail has these:
     author: Address | None = None
+    message_id: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)  # the topmost of each, in lower case
     content_types: frozenset[str] = frozenset()
     failed_recipient: Address | None = None

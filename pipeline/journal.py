@@ -1,5 +1,6 @@
 """The history's store: one SQLite row a call, appended at constant cost from any process."""
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -13,7 +14,6 @@ from filelock import FileLock
 
 from knowledge.errors import InputError
 
-FORMAT = 1
 METADATA = (
     *("time", "id", "route", "verdict", "reasons"),
     *("expected_keys", "matched_keys", "missing_keys", "score"),
@@ -21,8 +21,8 @@ METADATA = (
 CONTENT = ("email", "reply", "answers")
 _FIELDS = METADATA + CONTENT
 _AS_JSON = frozenset(("reasons", "expected_keys", "matched_keys", "missing_keys", "answers"))
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_MIGRATIONS = (  # each leads to the next format; none may change once it is released
+    """
 CREATE TABLE entries (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     time REAL NOT NULL, id TEXT NOT NULL, route TEXT NOT NULL, verdict TEXT NOT NULL,
@@ -30,10 +30,15 @@ CREATE TABLE entries (
     missing_keys TEXT NOT NULL, score REAL NOT NULL, email TEXT, reply TEXT, answers TEXT
 );
 CREATE INDEX entries_by_time ON entries (time);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-_INSERT = f"INSERT INTO entries ({', '.join(_FIELDS)}) VALUES ({', '.join('?' * len(_FIELDS))})"
+""",
+    """
+ALTER TABLE entries ADD COLUMN message_key INTEGER;
+CREATE INDEX entries_by_message ON entries (message_key);
+""",
+)
+FORMAT = len(_MIGRATIONS)
+_STORED = (*_FIELDS, "message_key")
+_INSERT = f"INSERT INTO entries ({', '.join(_STORED)}) VALUES ({', '.join('?' * len(_STORED))})"
 
 Entry = dict[str, Any]
 
@@ -46,7 +51,7 @@ class Journal:
         self._writers: dict[int, sqlite3.Connection] = {}  # a connection must not cross a fork
 
     def append(self, entries: Sequence[Entry]) -> None:
-        rows = [[_stored(name, entry.get(name)) for name in _FIELDS] for entry in entries]
+        rows = [[_stored(name, entry.get(name)) for name in _STORED] for entry in entries]
         with self._lock:
             if os.getpid() not in self._writers:
                 self._writers[os.getpid()] = self._connect()
@@ -55,12 +60,16 @@ class Journal:
 
     def newest(self, count: int | None = None) -> Iterator[Entry]:
         """The last `count` entries, or all, oldest first."""
-        query = (
-            f"SELECT {', '.join(_FIELDS)} FROM entries WHERE number > coalesce("
-            "(SELECT number FROM entries ORDER BY number DESC LIMIT 1 OFFSET ?), 0) ORDER BY number"
-        )
+        since = "coalesce((SELECT number FROM entries ORDER BY number DESC LIMIT 1 OFFSET ?), 0)"
+        return self._where(f"number > {since}", 2**62 if count is None else count)
+
+    def about(self, message_id: str) -> Iterator[Entry]:
+        return self._where("message_key = ?", message_key(message_id))
+
+    def _where(self, condition: str, value: object) -> Iterator[Entry]:
+        query = f"SELECT {', '.join(_FIELDS)} FROM entries WHERE {condition} ORDER BY number"
         with closing(self._connect()) as connection:
-            for row in connection.execute(query, [2**62 if count is None else count]):
+            for row in connection.execute(query, [value]):
                 yield {
                     name: json.loads(value) if name in _AS_JSON else value
                     for name, value in zip(_FIELDS, row, strict=True)
@@ -113,8 +122,15 @@ class Journal:
             raise InputError(f"{self.path} has format {found}, from a later release of preclean")
         if not found:
             connection.execute("PRAGMA journal_mode = WAL")
-            connection.executescript(_SCHEMA)
+        for number, steps in enumerate(_MIGRATIONS[found:], found + 1):
+            connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {number}; COMMIT;")
         connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def message_key(message_id: str) -> int | None:
+    """A hash, since a Message-ID may name a person or their machine."""
+    bare = message_id.strip("<> \t").encode(errors="replace")
+    return int.from_bytes(hashlib.sha256(bare).digest()[:7]) if bare else None
 
 
 def _stored(name: str, value: object) -> object:

@@ -39,6 +39,7 @@ class Outcome:
     suggestions: tuple[str, ...] = ()
     verification: Verification = field(default_factory=Verification)
     verdict: Verdict = Verdict.NO_FACTS
+    message_id: str = field(default="", repr=False)  # as it came; only its hash is stored
 
     def as_dict(self) -> dict[str, Any]:
         """The public result."""

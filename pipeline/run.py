@@ -208,4 +208,5 @@ def _undrafted(
         customer=mask(customer.email) if customer else None,
         name=mask(one_line(name)),
         attachments=tuple(map(mask, inquiry.attachments)),
+        message_id=inquiry.message_id,
     )

@@ -51,6 +51,7 @@ def _token(token: SecretStr) -> SecretStr:
 
 _RESERVED_FIELDS = ("security_notice", "identity_status")
 _HUB_NAME = r"[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*/[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*"
+ProtectedUrl = Annotated[HttpUrl, AfterValidator(_protected)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
 Domain = Annotated[str, AfterValidator(lambda domain: domain.lower().strip("@. "))]
 Workbook = Annotated[Path, AfterValidator(_workbook_name)]
@@ -157,7 +158,10 @@ class Limits(Section):
 
 class PipelineSettings(Section):
     # The service's settings share the file, and a program that only uses the pipeline skips them.
-    FOREIGN: ClassVar[tuple[str, ...]] = ("node", "imap", "queues", "smtp", "outbound", "http")
+    FOREIGN: ClassVar[tuple[str, ...]] = (
+        *("node", "imap", "queues", "queue_imap", "smtp", "outbound", "oauth", "http"),
+        *("standby", "health", "alerts", "bypass", "log_format"),
+    )
 
     version: Literal[1] = 1
     company: str | None = None

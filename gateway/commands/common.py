@@ -1,14 +1,19 @@
-"""What the commands share: the --config option, and opening the pipeline."""
+"""What the commands share: the --config option, and opening the pipeline or mailbox."""
 
+from collections.abc import Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
+from knowledge.errors import InputError
 
 if TYPE_CHECKING:
     from gateway.settings import Settings
     from pipeline.run import Pipeline
 
+T = TypeVar("T")
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -42,6 +47,23 @@ def open_pipeline() -> "Pipeline":
     from pipeline.run import Pipeline
 
     return Pipeline(current_settings())
+
+
+def run_on_mailbox(settings: "Settings", work: Coroutine[None, None, T]) -> T:
+    import asyncio
+
+    if not settings.imap.host:
+        work.close()
+        raise InputError("this needs a mailbox: set imap.host")
+    try:
+        return asyncio.run(work)
+    except (MailboxError, QueueUnavailableError, MessageRefusedError) as error:
+        raise InputError(f"IMAP: {error}; `preclean doctor` may say more") from error
+
+
+def printable(text: str) -> str:
+    """So that a mail cannot steer the terminal."""
+    return "".join(sign if sign.isprintable() else " " for sign in text)
 
 
 def refuse_overwriting(output: Path, inputs: list[Path]) -> None:

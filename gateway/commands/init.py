@@ -33,7 +33,8 @@ def init(folder: Path) -> None:
         f"\nNext:\n"
         f"  1. Replace the sample facts in {facts}, and the rows in {accounts}.\n"
         f"  2. Try a mail: preclean clean{option} mail.eml\n"
-        f"  3. Name your mailbox in {config}, then: preclean serve{option}"
+        f"  3. Name your mailbox in {config}, then: preclean doctor{option}\n"
+        f"  4. Start: preclean serve{option}"
     )
 
 

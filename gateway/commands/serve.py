@@ -1,36 +1,57 @@
 """preclean serve"""
 
 import logging
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING
 
 import click
 
-from gateway.commands.common import config_option, current_settings
+from gateway.commands.common import config_option, current_settings, printable, run_on_mailbox
 from gateway.logs import set_up_logging
 from knowledge.errors import InputError
 
+if TYPE_CHECKING:
+    from gateway.settings import Settings
+
 log = logging.getLogger(__name__)
+
+_SWITCH_INTERVAL = 0.0005  # seconds that the event loop may wait for a working thread
 
 
 @click.command(short_help="Run the service.")
+@click.option("--dry-run", is_flag=True, help="Say what each waiting mail would become, and stop.")
 @config_option
-def serve() -> None:
+def serve(dry_run: bool) -> None:
     """Drain the support mailbox, relay SMTP and answer HTTP, each if it is configured.
 
-    Runs until Ctrl-C or SIGTERM. `preclean init` writes a configuration to start from.
+    Runs until Ctrl-C or SIGTERM. `preclean init` writes a configuration to start from, and
+    `preclean doctor` tests it. A dry run changes nothing in the mailbox or the history.
     """
+    settings = current_settings()
+    if dry_run:
+        run_on_mailbox(settings, _dry_run(settings))
+    else:
+        _serve(settings)
+
+
+def _serve(settings: "Settings") -> None:
     import asyncio
+    import gc
 
     from gateway.service import Service, stop_signal
 
-    set_up_logging(for_service=True)
-    service = Service(current_settings())
+    set_up_logging(for_service=True, as_json=settings.log_format == "json")
+    service = Service(settings)
     base, accounts = service.pipeline.knowledge.current(), service.pipeline.accounts.sheet
-    if base.is_sample:
+    if base.is_sample and not settings.bypass:
         raise InputError(
             "the knowledge base is the sample, whose facts belong to a made-up shop. "
             "Run `preclean init`, write your own facts into the template, and start again."
         )
     log.info("%d facts, %d accounts", len(base), len(accounts.current()) if accounts else 0)
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.set_threshold(20_000)  # mails make no cycles, and looking for them takes a tenth of the time
 
     async def run() -> None:
         stop = stop_signal()
@@ -39,3 +60,18 @@ def serve() -> None:
             log.info("stopping")
 
     asyncio.run(run())
+
+
+async def _dry_run(settings: "Settings") -> None:
+    from gateway.mailbox import inspect
+    from pipeline.outcome import Route
+    from pipeline.run import Pipeline
+
+    routes: Counter[Route] = Counter()
+    with Pipeline(settings.model_copy(update={"pipeline_log_path": None})) as pipeline:
+        async for outcome in inspect.dry_run(settings, pipeline):
+            routes[outcome.route] += 1
+            found = " ".join([*outcome.expected_keys, *outcome.reasons]) or "-"
+            click.echo(printable(f"{outcome.route:10}  {outcome.subject[:40]:40}  {found}"))
+    told = ", ".join(f"{routes[route]} {route}" for route in Route)
+    click.echo(f"{routes.total()} mails wait: {told}. Nothing was changed.", err=True)

@@ -10,7 +10,7 @@ import aiosmtplib
 from gateway.demo import report
 from gateway.demo.samples import AUTHSERV_ID, SAMPLES, SUPPORT, SampleMail, load_sample_mails
 from gateway.demo.server import embedded_imap
-from gateway.mailbox.imap import Mailbox
+from gateway.mailbox.folders import Mailbox
 from gateway.service import Service, stop_signal
 from gateway.settings import Endpoint, HttpSettings, ImapSettings, Settings, SmtpSettings
 from knowledge.sample import SAMPLE_PATH
@@ -79,14 +79,16 @@ async def _collect(
     samples: list[SampleMail], mailbox: Mailbox, settings: Settings
 ) -> list[report.Arrival]:
     for _ in range(_PATIENCE * 20):
-        await mailbox.select(settings.imap.inbox)
-        if not await mailbox.waiting():
-            break
+        folders = list(settings.queues.folders.values())
+        if all([await mailbox.has_folder(folder) for folder in folders]):
+            totals = [(await mailbox.select(folder)).total for folder in folders]
+            if sum(totals) >= len(samples):
+                break
         await asyncio.sleep(0.05)
     arrivals = [report.Arrival(sample, _way(number)) for number, sample in enumerate(samples)]
     for route, folder in settings.queues.folders.items():
         await mailbox.select(folder)
-        uids = await mailbox.waiting()
+        uids = await mailbox.search()
         for message in map(parse_mail, (await mailbox.bodies(uids)).values() if uids else ()):
             number = int(message.header("message-id").partition("@")[0].rpartition("-")[2])
             header = message.header("x-preclean-verification")

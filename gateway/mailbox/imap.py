@@ -7,42 +7,82 @@ raises MailboxError; open a new one then.
 import asyncio
 import re
 import ssl
-from collections.abc import Awaitable, Iterator, Sequence
+from base64 import b64encode
+from collections import deque
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from aioimaplib import aioimaplib
 
-from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
-from gateway.mailbox.names import folder_name, quoted
-from gateway.settings import SLOWEST_UPLOAD, ImapSettings
+from gateway.errors import MailboxError
+from gateway.mailbox.names import quoted
+from gateway.oauth import TokenError, Tokens
+from gateway.settings import SLOWEST_UPLOAD, ImapAccount
 from knowledge.errors import cause_of
 
 _SLICE = 2048  # it recurses once for each line that it is fed
-_FETCH_START = re.compile(rb"\d+ FETCH \(")
-_UID = re.compile(rb"[( ]UID (\d+)")
-_SIZE = re.compile(rb"RFC822\.SIZE (\d+)")
-_EXISTS = re.compile(rb"(?:\* )?(\d+) EXISTS")
-_UID_VALIDITY = re.compile(rb"\[UIDVALIDITY (\d+)\]")
+_EXISTS = re.compile(rb"\* \d+ EXISTS")
 _RESPONSE_CODE = re.compile(rb"\[([A-Z-]+)")
-_PASSING = ("OVERQUOTA", "UNAVAILABLE", "INUSE", "SERVERBUG", "NOPERM", "TRYCREATE")  # RFC 5530
+
+
+class Response(NamedTuple):
+    is_ok: bool
+    lines: list[Any]  # bytes, or a bytearray for a literal; the last is the status text
+
+    @property
+    def code(self) -> str:
+        """For a message. The text beside the code is the server's to choose, so it is left out."""
+        found = _RESPONSE_CODE.match(self.lines[-1])
+        return f" ({found[1].decode()})" if found else ""
+
+
+class _Fetch(aioimaplib.FetchCommand):  # type: ignore[misc]
+    """The library's reads all lines again for each new one."""
+
+    depth = 0
+
+    def append_to_resp(self, line: bytes, result: str = "Pending") -> None:
+        if isinstance(line, bytes):
+            self.depth += line.count(b"(") - line.count(b")")
+        super().append_to_resp(line, result)
+
+    def wait_data(self) -> bool:
+        return self.depth > 0
 
 
 class _Protocol(aioimaplib.IMAP4ClientProtocol):  # type: ignore[misc]
+    incomplete_line: bytes
+    current_command: Any
+
     def __init__(self) -> None:
         super().__init__(asyncio.get_running_loop())
         self.lost: asyncio.Future[Any] = self.loop.create_future()
         self.arrival = asyncio.Event()
         self.last_heard = self.loop.time()
+        self.at_once: list[bytes] = []  # follows the next command unasked
+        self.on_request: deque[Sequence[bytes]] = deque()  # one for each "+" of the server
 
     def data_received(self, data: bytes) -> None:
-        self.last_heard, position = self.loop.time(), 0
+        """Not the library's, which formats all mail for its debug log."""
+        self.last_heard = self.loop.time()
         try:
-            while position < len(data):
-                super().data_received(data[position : position + _SLICE])
-                position += _SLICE
+            for start in range(0, len(data), _SLICE):
+                self._feed(data[start : start + _SLICE])
         except Exception:  # asyncio would log it, and its text is the server's
             self.transport.abort()
+
+    def _feed(self, piece: bytes) -> None:
+        try:
+            pending = self.incomplete_line + piece
+            self._handle_responses(pending, self._handle_line, self.current_command)
+            self.incomplete_line, self.current_command = b"", None
+        except aioimaplib.IncompleteRead as rest:
+            self.incomplete_line, self.current_command = rest.data, rest.cmd
+
+    def send(self, line: str, scrub: str | None = None) -> None:
+        self.transport.write(b"".join([line.encode(), b"\r\n", *self.at_once]))
+        self.at_once = []
 
     def connection_lost(self, error: Exception | None) -> None:
         if not self.lost.done():
@@ -54,47 +94,70 @@ class _Protocol(aioimaplib.IMAP4ClientProtocol):  # type: ignore[misc]
         except aioimaplib.Error:
             self.transport.abort()
 
+    def _continuation(self, line: bytes) -> None:
+        if self.on_request:
+            self.transport.writelines(self.on_request.popleft())
+        else:
+            super()._continuation(line)
+
     def _untagged_response(self, line: bytes) -> Any:
         if _EXISTS.match(line):  # it drops this unless IDLE is running
             self.arrival.set()
         return super()._untagged_response(line)
 
 
-class Mailbox:
-    def __init__(self, protocol: _Protocol, timeout: float) -> None:
-        self._protocol = protocol
+class Connection:
+    def __init__(self, timeout: float) -> None:
+        self._protocol = _Protocol()
         self._timeout = timeout
 
     @classmethod
-    async def connect(cls, settings: ImapSettings) -> Self:
-        protocol = _Protocol()
-        mailbox = cls(protocol, settings.timeout)
+    async def open(cls, account: ImapAccount, tokens: Tokens | None) -> Self:
+        connection = cls(account.timeout)
         try:
-            await mailbox._open(settings)
+            await connection._connect(account)
+            if connection._protocol.state == aioimaplib.NONAUTH:
+                await connection._log_in(account, tokens if account.auth == "oauth" else None)
+            await connection._finish(connection._protocol.capability())  # there are more now
         except BaseException:
-            mailbox.abort()
+            connection.abort()
             raise
-        return mailbox
+        return connection
 
-    async def _open(self, settings: ImapSettings) -> None:
+    async def _connect(self, account: ImapAccount) -> None:
         protocol, loop = self._protocol, asyncio.get_running_loop()
-        host, port = settings.endpoint
-        context = await self._finish(asyncio.to_thread(settings.tls_context))
-        at_once = context if settings.security == "tls" else None
+        host, port = account.endpoint
+        context = await self._finish(asyncio.to_thread(account.tls_context))
+        at_once = context if account.security == "tls" else None
         await self._finish(loop.create_connection(lambda: protocol, host, port, ssl=at_once))
         await self._finish(protocol.wait("AUTH|NONAUTH"))
-        if settings.security == "starttls":
+        if account.security == "starttls":
             if protocol.state != aioimaplib.NONAUTH:  # PREAUTH would keep us in the clear
                 raise MailboxError("the server does not offer STARTTLS")
-            await self._require("STARTTLS")
+            await self.require("STARTTLS")
             upgrade = loop.start_tls(protocol.transport, protocol, context, server_hostname=host)
             protocol.transport, protocol.incomplete_line = await self._finish(upgrade), b""
-        if protocol.state == aioimaplib.NONAUTH:
-            password = settings.password.get_secret_value() if settings.password else ""
-            login = await self._finish(protocol.login(quoted(settings.username or ""), password))
-            if login.result != "OK":
-                raise MailboxError(f"the server refused the login{_code_of(login)}")
-        await self._finish(protocol.capability())  # there are more after the login
+
+    async def _log_in(self, account: ImapAccount, tokens: Tokens | None) -> None:
+        if tokens:
+            try:
+                sasl = f"user={account.username}\1auth=Bearer {await tokens.current()}\1\1"
+            except TokenError as error:
+                raise MailboxError(str(error)) from None
+            # A refusal comes as a challenge, and the server waits for an empty answer to it.
+            self._protocol.on_request.append([b"\r\n"])
+            login = await self.run("AUTHENTICATE", "XOAUTH2", b64encode(sasl.encode()).decode())
+        else:
+            password = account.password.get_secret_value() if account.password else ""
+            login = await self.run("LOGIN", quoted(account.username or ""), quoted(password))
+        if not login.is_ok:
+            if tokens:
+                tokens.forget()
+            raise MailboxError(f"the server refused the login{login.code}")
+        self._protocol.state = aioimaplib.AUTH
+
+    def offers(self, capability: str) -> bool:
+        return capability in self._protocol.capabilities
 
     async def close(self) -> None:
         try:
@@ -109,89 +172,46 @@ class Mailbox:
         if self._protocol.transport:
             self._protocol.transport.abort()
 
-    async def ping(self) -> None:
-        await self._require("NOOP")
+    async def run(self, name: str, *arguments: str, by_uid: bool = False) -> Response:
+        tag, prefix = self._protocol.new_tag(), "UID" if by_uid else None
+        if name == "FETCH":
+            return await self._execute(_Fetch(tag, *arguments, prefix=prefix))
+        response = await self._execute(aioimaplib.Command(name, tag, *arguments, prefix=prefix))
+        if response.is_ok and name in ("SELECT", "EXAMINE"):
+            self._protocol.state = aioimaplib.SELECTED
+        return response
 
-    async def ensure_folder(self, folder: str) -> None:
-        name = folder_name(folder)
-        if (await self._run("STATUS", name, "(MESSAGES)")).result == "OK":
-            return
-        created = await self._run("CREATE", name)
-        if (await self._run("STATUS", name, "(MESSAGES)")).result != "OK":
-            raise MailboxError(f"cannot create the folder {folder!r}{_code_of(created)}")
-        await self._run("SUBSCRIBE", name)  # or mail programs do not show it
+    async def require(self, name: str, *arguments: str, by_uid: bool = False) -> Response:
+        response = await self.run(name, *arguments, by_uid=by_uid)
+        if not response.is_ok:
+            raise MailboxError(f"the server refused {name}{response.code}")
+        return response
 
-    async def select(self, folder: str) -> int:
-        """Returns the folder's UIDVALIDITY."""
-        found = _UID_VALIDITY.search(b" ".join(await self._open_folder("SELECT", folder)))
-        if found is None:
-            raise MailboxError("the server gave no UIDVALIDITY")
-        return int(found[1])
+    async def append(self, name: str, flags: str, messages: Sequence[bytes]) -> Response:
+        """Several need MULTIAPPEND (RFC 3502), and are stored all or not at all."""
+        protocol = self._protocol
+        plus = "+" if len(messages) > 1 and self.offers("LITERAL+") else ""
+        first, *later = (f"{flags} {{{len(message)}{plus}}}".lstrip() for message in messages)
+        endings = [*(f" {announcement}\r\n".encode() for announcement in later), b"\r\n"]
+        pieces = list(zip(messages, endings, strict=True))
+        if plus:
+            protocol.at_once = [part for piece in pieces for part in piece]
+        else:
+            protocol.on_request.extend(pieces)
+        command = aioimaplib.Command("APPEND", protocol.new_tag(), name, first)
+        return await self._execute(command, sum(map(len, messages)) / SLOWEST_UPLOAD)
 
-    async def newest_headers(self, folder: str, names: Sequence[str], count: int) -> list[bytes]:
-        """Leaves that folder selected, read-only."""
-        lines = await self._open_folder("EXAMINE", folder)
-        total = max((int(found[1]) for line in lines if (found := _EXISTS.match(line))), default=0)
-        if not total:
-            return []
-        items = f"(BODY.PEEK[HEADER.FIELDS ({' '.join(names)})])"
-        request = self._protocol.fetch(f"{max(1, total - count + 1)}:*", items)
-        return [data for _, data in _fetched(await self._finish(request)) if data]
-
-    async def waiting(self) -> list[int]:
-        """The UIDs in the selected folder, oldest first. The read flag is no state of ours."""
+    def forget_arrivals(self) -> None:
         self._protocol.arrival.clear()
-        response = await self._require("SEARCH", "UNDELETED", prefix="UID")
-        words = b" ".join(response.lines[:-1]).split()
-        return sorted(int(word) for word in words if word.isdigit())
 
-    async def sizes(self, uids: Sequence[int]) -> dict[int, int]:
-        fetched = await self._fetch(uids, "RFC822.SIZE")
-        return {uid: int(size[1]) for uid, text, _ in fetched if (size := _SIZE.search(text))}
-
-    async def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
-        """Without marking them read. A mail that is gone or unreadable is left out."""
-        return {
-            uid: data or b""
-            for uid, text, data in await self._fetch(uids, "BODY.PEEK[]")
-            if data is not None or b'BODY[] ""' in text
-        }
-
-    async def append(self, folder: str, message: bytes) -> None:
-        """Unread, and dated now."""
-        for is_retry in (False, True):
-            request = self._protocol.append(message, folder_name(folder))
-            response = await self._finish(request, len(message) / SLOWEST_UPLOAD)
-            if response.result == "OK":
-                return
-            if is_retry or "TRYCREATE" not in _code_of(response):
-                break
-            await self.ensure_folder(folder)
-        code = _code_of(response)
-        passing = code.strip(" ()") in _PASSING or b"quota" in response.lines[-1].lower()
-        kind = QueueUnavailableError if passing else MessageRefusedError
-        raise kind(f"the server refused a message for {folder!r}{code}")
-
-    async def move(self, uids: Sequence[int], folder: str) -> bool:
-        """False if the server refuses."""
-        capabilities, chosen = self._protocol.capabilities, _uid_set(uids)
-        command = "MOVE" if "MOVE" in capabilities else "COPY"
-        response = await self._run(command, chosen, folder_name(folder), prefix="UID")
-        if command == "MOVE" or response.result != "OK":
-            return bool(response.result == "OK")
-        await self._require("STORE", chosen, "+FLAGS.SILENT", r"(\Deleted)", prefix="UID")
-        if "UIDPLUS" in capabilities:  # a plain EXPUNGE would take what others flagged, too
-            await self._require("EXPUNGE", chosen, prefix="UID")
-        return True
-
-    async def wait_for_mail(self, seconds: float, stop: asyncio.Event) -> None:
-        """Until mail may have come, the time is up, or `stop` is set."""
+    async def wait_for_mail(self, seconds: float, *interruptions: asyncio.Event) -> None:
+        """Until mail may have come, the time is up, or one of the events is set."""
         protocol = self._protocol
         if protocol.arrival.is_set():
             return
-        idle = asyncio.ensure_future(protocol.idle()) if "IDLE" in protocol.capabilities else None
+        idle = asyncio.ensure_future(protocol.idle()) if self.offers("IDLE") else None
         started = asyncio.ensure_future(protocol.wait_for_idle_response())
-        wakers = [asyncio.ensure_future(event.wait()) for event in (protocol.arrival, stop)]
+        wakers = [asyncio.ensure_future(e.wait()) for e in (protocol.arrival, *interruptions)]
         try:
             if idle:
                 await self._finish(asyncio.wait([idle, started], return_when="FIRST_COMPLETED"))
@@ -200,33 +220,18 @@ class Mailbox:
             )
             if idle and not idle.done() and not protocol.lost.done():
                 protocol.idle_done()
-            await (self._finish(idle) if idle else self.ping())
+            await (self._finish(idle) if idle else self.require("NOOP"))
         finally:
             for task in filter(None, (idle, started, *wakers)):
                 task.cancel()
             protocol.idle_queue = asyncio.Queue()  # nobody reads it, so it would only grow
 
-    async def _open_folder(self, command: str, folder: str) -> list[bytes]:
-        response = await self._run(command, folder_name(folder))
-        if response.result != "OK":
-            raise MailboxError(f"cannot open the folder {folder!r}{_code_of(response)}")
-        self._protocol.state = aioimaplib.SELECTED
-        return list(response.lines)
-
-    async def _fetch(self, uids: Sequence[int], item: str) -> list[tuple[int, bytes, bytes | None]]:
-        request = self._protocol.fetch(_uid_set(uids), f"(UID {item})", by_uid=True)
-        fetched = _fetched(await self._finish(request))
-        return [(int(uid[1]), text, data) for text, data in fetched if (uid := _UID.search(text))]
-
-    async def _require(self, name: str, *arguments: str, prefix: str | None = None) -> Any:
-        response = await self._run(name, *arguments, prefix=prefix)
-        if response.result != "OK":
-            raise MailboxError(f"the server refused {name}{_code_of(response)}")
-        return response
-
-    async def _run(self, name: str, *arguments: str, prefix: str | None = None) -> Any:
-        command = aioimaplib.Command(name, self._protocol.new_tag(), *arguments, prefix=prefix)
-        return await self._finish(self._protocol.execute(command))
+    async def _execute(self, command: Any, extra_seconds: float = 0) -> Response:
+        try:
+            result, lines = await self._finish(self._protocol.execute(command), extra_seconds)
+        finally:
+            self._protocol.on_request.clear()
+        return Response(result == "OK", lines)
 
     async def _finish(self, request: Awaitable[Any], extra_seconds: float = 0) -> Any:
         """Its own time-outs miss a dropped connection. Ours counts the server's silence."""
@@ -248,7 +253,7 @@ class Mailbox:
         except ssl.SSLCertVerificationError as error:
             raise MailboxError(f"the certificate is not trusted: {error.verify_message}") from error
         except ssl.SSLError as error:
-            raise MailboxError("TLS failed; check imap.port and imap.security") from error
+            raise MailboxError("TLS failed; check the port and the security setting") from error
         except OSError as error:
             raise MailboxError(f"cannot connect: {cause_of(error)}") from error
         except aioimaplib.AioImapException as error:
@@ -257,29 +262,3 @@ class Mailbox:
             if not task.done():  # a late answer must not be taken for the next command's
                 task.cancel()
                 self.abort()
-
-
-def _uid_set(uids: Sequence[int]) -> str:
-    return ",".join(map(str, uids))
-
-
-def _code_of(response: Any) -> str:
-    """The response code only: the text beside it is the server's to choose."""
-    found = _RESPONSE_CODE.match(response.lines[-1])
-    return f" ({found[1].decode()})" if found else ""
-
-
-def _fetched(response: Any) -> Iterator[tuple[bytes, bytes | None]]:
-    """Each message's attributes and literal. The UID may stand before the literal or after it."""
-    text, data = b"", None
-    for line in response.lines[:-1]:
-        if isinstance(line, bytearray):
-            data = bytes(line)
-        elif _FETCH_START.match(line):
-            if text:
-                yield text, data
-            text, data = line, None
-        else:
-            text += line
-    if text:
-        yield text, data

@@ -1,9 +1,15 @@
-"""Strings and folder names as IMAP wants them (RFC 3501 §4.3, §5.1.3)."""
+"""Strings, folder names and sets of UIDs as IMAP wants them (RFC 3501 §4.3, §5.1.3, §9)."""
 
 import re
 from base64 import b64encode
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
 
 _NEEDS_SHIFT = re.compile(r"&|[^ -~]+")
+_PERSONAL = re.compile(rb'\(\("([ -!#-~]*)" "\\?(.)"')
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"  # strftime's follow the locale
 
 
 def quoted(text: str) -> str:
@@ -18,3 +24,42 @@ def folder_name(folder: str) -> str:
         return f"&{b64encode(data, b'+,').decode().rstrip('=')}-"
 
     return quoted(_NEEDS_SHIFT.sub(shifted, folder))
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """Where a server keeps a user's own folders (RFC 2342), such as under "INBOX."."""
+
+    prefix: str = ""
+    separator: str = "/"
+
+    @classmethod
+    def from_answer(cls, answer: bytes) -> Self:
+        found = _PERSONAL.match(answer)
+        return cls(found[1].decode(), found[2].decode()) if found else cls()
+
+    def name_of(self, folder: str) -> str:
+        """Settings part the levels with /, and may leave the prefix out."""
+        name = folder_name(folder.replace("/", self.separator))
+        is_whole = folder.upper() == "INBOX" or name[1:].upper().startswith(self.prefix.upper())
+        return name if is_whole else f'"{self.prefix}{name[1:]}'
+
+
+def uid_set(uids: Iterable[int]) -> str:
+    runs: list[list[int]] = []
+    for uid in sorted(uids):
+        if runs and uid <= runs[-1][1] + 1:
+            runs[-1][1] = uid
+        else:
+            runs.append([uid, uid])
+    return ",".join(f"{first}:{last}" if last > first else str(first) for first, last in runs)
+
+
+def uids_in(text: str) -> list[int]:
+    runs = (sorted(map(int, run.split(":"))) for run in text.split(","))
+    return [uid for run in runs for uid in range(run[0], run[-1] + 1)]
+
+
+def since(day: date | None) -> tuple[str, ...]:
+    """Search criteria for mail that arrived on that day or later."""
+    return ("SINCE", f"{day.day}-{_MONTHS.split()[day.month - 1]}-{day.year}") if day else ()

@@ -1,37 +1,53 @@
 """Send a message to a queue that is a mail address."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import aiosmtplib
 
 from gateway.errors import MessageRefusedError, QueueUnavailableError
+from gateway.oauth import TokenError, Tokens
 from gateway.settings import SLOWEST_UPLOAD, OutboundSettings
 
 _TOO_LARGE = 552
 
 
 async def send(
-    settings: OutboundSettings, recipient: str, message: bytes, is_automated: bool
+    settings: OutboundSettings, tokens: Tokens, recipient: str, message: bytes, is_automated: bool
 ) -> None:
     # RFC 5321 §4.5.5: with no return path, a bounce that bounces cannot come round again.
     sender = "" if is_automated and not settings.rewrite_from else settings.sender or ""
+    async with session(settings, tokens) as client:
+        await _submit(client, sender, recipient, message)
+
+
+@asynccontextmanager
+async def session(settings: OutboundSettings, tokens: Tokens) -> AsyncIterator[aiosmtplib.SMTP]:
+    """Connected and logged in. Failures come out as our own errors."""
     try:
         client = aiosmtplib.SMTP(
             hostname=settings.endpoint.host,
             port=settings.endpoint.port,
             username=settings.username,
             password=settings.password.get_secret_value() if settings.password else None,
+            oauth_token_generator=tokens.current if settings.auth == "oauth" else None,
             use_tls=settings.security == "tls",
             start_tls=settings.security == "starttls",
             tls_context=await asyncio.to_thread(settings.tls_context),
             local_hostname=(settings.sender or "").rpartition("@")[2],
             timeout=settings.timeout,
         )
-        await client.connect()
         try:
-            await _submit(client, sender, recipient, message)
+            await client.connect()
+            yield client
         finally:
             client.close()
+    except TokenError as error:
+        raise QueueUnavailableError(str(error)) from None
+    except aiosmtplib.SMTPAuthenticationError as error:
+        tokens.forget()
+        raise QueueUnavailableError(f"the SMTP server refused the login ({error.code})") from error
     except aiosmtplib.SMTPResponseException as error:
         # The server's text may quote the mail, so only the code is passed on.
         answer = f"the SMTP server answered {error.code}"

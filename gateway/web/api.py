@@ -1,4 +1,4 @@
-"""POST /reply, GET /healthz and GET /openapi.json. An error is JSON and never echoes a value."""
+"""POST /reply; GET /healthz, /metrics and /openapi.json. An error is JSON and echoes no value."""
 
 import asyncio
 import hmac
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from gateway.backlog import Backlog
 from gateway.health import Health
+from gateway.metrics import CONTENT_TYPE, Metrics
 from gateway.settings import HttpSettings
 from gateway.web.schemas import ReplyRequest, Result, openapi_document
 from knowledge.hosts import is_loopback
@@ -27,7 +28,9 @@ class _RefusalError(Exception):
         self.status = status
 
 
-def create_app(settings: HttpSettings, pipeline: Pipeline, health: Health) -> web.Application:
+def create_app(
+    settings: HttpSettings, pipeline: Pipeline, health: Health, metrics: Metrics
+) -> web.Application:
     document = openapi_document()
     # Its own threads, so that a burst cannot hold up the mail. Four never wait for a model.
     waiting_for_model = pipeline.settings.model.max_backlog if pipeline.rewriter else 0
@@ -42,6 +45,7 @@ def create_app(settings: HttpSettings, pipeline: Pipeline, health: Health) -> we
             result = await asyncio.get_running_loop().run_in_executor(
                 workers, _answer, pipeline, request.content_type, body, load
             )
+        metrics.requests.inc()
         return web.Response(body=result, content_type=_JSON)
 
     async def healthz(request: web.Request) -> web.Response:
@@ -49,6 +53,11 @@ def create_app(settings: HttpSettings, pipeline: Pipeline, health: Health) -> we
         return web.json_response(
             report.model_dump(), status=503 if report.status == "down" else 200
         )
+
+    async def show_metrics(request: web.Request) -> web.Response:
+        _authorise(request, settings)
+        page = metrics.page(health.report())
+        return web.Response(body=page, headers={"Content-Type": CONTENT_TYPE})
 
     async def openapi(request: web.Request) -> web.Response:
         return web.json_response(document)
@@ -60,7 +69,12 @@ def create_app(settings: HttpSettings, pipeline: Pipeline, health: Health) -> we
         middlewares=[_errors_as_json], client_max_size=pipeline.settings.limits.mail_bytes + 1
     )
     app.add_routes(
-        [web.post("/reply", reply), web.get("/healthz", healthz), web.get("/openapi.json", openapi)]
+        [
+            web.post("/reply", reply),
+            web.get("/healthz", healthz),
+            web.get("/metrics", show_metrics),
+            web.get("/openapi.json", openapi),
+        ]
     )
     app.on_cleanup.append(stop_workers)
     return app

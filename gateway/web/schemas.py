@@ -88,10 +88,20 @@ def openapi_document() -> dict[str, Any]:
             "503": _response("A part is down.", HealthReport),
         },
     }
+    metrics = {
+        "summary": "Counters and states, for Prometheus",
+        "security": reply["security"],
+        "responses": {"200": {"description": "Its text format.", "content": {"text/plain": {}}}}
+        | {status: _response(refusals[status], Problem) for status in ("401", "403")},
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": "preclean", "version": version("preclean")},
-        "paths": {"/reply": {"post": reply}, "/healthz": {"get": health}},
+        "paths": {
+            "/reply": {"post": reply},
+            "/healthz": {"get": health},
+            "/metrics": {"get": metrics},
+        },
         "components": {
             "schemas": schemas["$defs"],
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},

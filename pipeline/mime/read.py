@@ -54,6 +54,19 @@ def read_mail(raw: bytes, trust: Trust, max_bytes: int) -> Mail:
         return Mail(raw, root, [], Inquiry(obstacle=obstacle))
 
 
+def unread_mail(raw: bytes) -> Mail:
+    """With no look at its body."""
+    raw = with_crlf(raw)
+    head = parse_header(raw[:100_000].rpartition(b"\n")[0] + b"\n")
+    senders = [*people.addresses_in(head, "reply-to"), *people.addresses_in(head, "from")]
+    inquiry = Inquiry(
+        subject=" ".join(decode_words(head.header("subject")).split()),
+        customer=senders[0] if senders else None,
+        message_id=head.header("message-id"),
+    )
+    return Mail(raw, None, [], inquiry)
+
+
 def looks_like_mail(content: bytes) -> bool:
     """As opposed to a text that merely begins with "From: Berlin"."""
     root = parse_header(with_crlf(content[:100_000]))
@@ -88,6 +101,7 @@ def _inquiry(root: Part, body: Body, trust: Trust, obstacle: Reason | None) -> I
         obstacle=obstacle,
         hides_text=body.hides_text,
         author=author,
+        message_id=root.header("message-id"),
         is_found_in_text=found is not None,
         later_parts=body.later_parts,
         is_from_us=is_from_us,

@@ -3,25 +3,22 @@ import logging
 import pytest
 
 from gateway.errors import MailboxError
-from gateway.mailbox.imap import Mailbox
+from gateway.mailbox.folders import Mailbox
 from gateway.mailbox.names import folder_name
-from gateway.settings import ImapSettings
 from pipeline import run
-from tests.support.servers import MailClient, Proxy, eventually, running_dovecot
-from tests.support.shop import ANNS_SECRET, QUOTE, WARRANTY, files_of, mail, message, text_of
+from tests.support.servers import MailClient, Proxy, changed, eventually, running_dovecot
+from tests.support.shop import (
+    ANNS_SECRET,
+    QUOTE,
+    WARRANTY,
+    files_of,
+    mail,
+    message,
+    numbered,
+    text_of,
+)
 
 AGENT = "Agent Queue"
-
-
-def changed(settings, **changes):
-    return ImapSettings(**settings.model_dump() | changes)
-
-
-def numbered(count):
-    return [
-        mail(From=f"{n}@example.com", Subject=f"Order {n}", Message_ID=f"<{n}@example.com>")
-        for n in range(count)
-    ]
 
 
 async def test_each_mail_reaches_its_queue_and_the_original_is_kept(imap, client, serving):
@@ -149,9 +146,9 @@ async def test_a_restart_between_delivery_and_move_gives_one_draft(imap, client,
         async with serving(imap=changed(imap, port=proxy.port)):
             await eventually(lambda: proxy.stall_at is None)
             proxy.cut()
-    assert (len(await client.fetch("INBOX")), len(await client.fetch(AGENT))) == (3, 3)
+    assert (len(await client.fetch("INBOX")), len(await client.fetch(AGENT))) == (3, 0)
     async with serving(imap=imap):
-        await client.wait_for("Processed", 3)
+        await client.wait_for(AGENT, 3)
     assert len(await client.fetch(AGENT)) == 3
 
 
@@ -258,7 +255,7 @@ async def test_tls_is_verified(dovecot, dovecot_account, security):
     mailbox = await Mailbox.connect(changed(settings, ca_file=dovecot.ca_file))
     await mailbox.append("INBOX", mail())
     await mailbox.select("INBOX")
-    assert await mailbox.bodies(await mailbox.waiting()) == {1: mail()}
+    assert await mailbox.bodies(await mailbox.search()) == {1: mail()}
     await mailbox.close()
 
 
@@ -274,7 +271,7 @@ async def test_thousands_of_responses_do_not_overflow_the_client(dovecot, doveco
     await MailClient(settings).do(fill)
     mailbox = await Mailbox.connect(settings)
     await mailbox.select("INBOX")
-    assert len(await mailbox.sizes(await mailbox.waiting())) == 2048
+    assert len(await mailbox.sizes(await mailbox.search())) == 2048
     await mailbox.close()
 
 

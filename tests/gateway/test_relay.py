@@ -46,9 +46,9 @@ async def test_dmarc_counts_only_from_a_trusted_peer(
 async def test_the_intake_reconnects_after_an_idle_connection_is_dropped(imap, client):
     async with Proxy(imap.port) as proxy:
         intake = Intake(ImapSettings(**imap.model_dump() | {"port": proxy.port}))
-        await intake.store(mail("1"))
+        await intake.store(mail("1"), "one")
         proxy.cut()
-        await intake.store(mail("2"))
+        await intake.store(mail("2"), "two")
         await intake.close()
     assert [text_of(stored) for stored in await client.messages("INBOX")] == ["1\n", "2\n"]
 
@@ -80,7 +80,7 @@ async def test_without_a_mailbox_250_means_that_the_queue_has_it(serving, submit
         for answer in ("421 closing", "554 never"):
             helpdesk.answer = lambda envelope, answer=answer: answer
             with pytest.raises(smtplib.SMTPDataError) as refusal:
-                await submit(service, mail())
+                await submit(service, mail(answer))
             assert refusal.value.smtp_code == 451
     assert helpdesk.messages(ADDRESSES["agent"])[0]["From"] == "Ann <ann@example.com>"
 

@@ -8,6 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from knowledge.errors import InputError
+from pipeline import journal
 from pipeline.inquiry import inquiry_from_text
 
 
@@ -85,9 +86,20 @@ def test_a_workbook_that_is_not_ours_is_kept(recording, shop, home):
     assert [path.read_text() for path in home.glob("history.*.xlsx")] == ["theirs"]
 
 
+def test_format_1_opens_whole(shop, recording):
+    path = shop["pipeline_log_path"].with_suffix(".sqlite3")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            f"{journal._MIGRATIONS[0]} PRAGMA user_version = 1; INSERT INTO entries VALUES "
+            "(1, 4e9, 'old', 'agent', 'verified', '[]', '[]', '[]', '[]', 1, NULL, NULL, NULL);"
+        )
+    old, new = recording("Hi").journal.newest()
+    assert (old["id"], old["score"], new["route"]) == ("old", 1, "agent")
+
+
 def test_a_later_format_is_left_alone(recording):
     history = recording("Hi")
     with closing(sqlite3.connect(history.journal.path)) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="format 2, from a later release"):
+        connection.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="format 99, from a later release"):
         history.purge(0)

@@ -60,6 +60,10 @@ service imap-login {{
 """
 
 
+def changed(settings, **changes):
+    return type(settings)(**settings.model_dump() | changes)
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -144,8 +148,8 @@ class MailClient:
 
         return await asyncio.to_thread(connected)
 
-    async def post(self, *mails, flags=None):
-        answers = await self.do(lambda imap: [imap.append("INBOX", flags, None, m) for m in mails])
+    async def post(self, *mails, flags=None, folder="INBOX", date=None):
+        answers = await self.do(lambda imap: [imap.append(folder, flags, date, m) for m in mails])
         assert {status for status, _ in answers} == {"OK"}
 
     async def fetch(self, folder):
@@ -165,6 +169,26 @@ class MailClient:
 
         await eventually(has_arrived)
         return await self.messages(folder)
+
+    async def subjects(self, *folders):
+        return sorted([one["Subject"] for name in folders for one in await self.messages(name)])
+
+    async def folders(self):
+        listing = (await self.do(lambda imap: imap.list()))[1]
+        return sorted(
+            line.decode().split(" ", 1)[1].rpartition('" ')[2].strip('"') for line in listing
+        )
+
+    async def file_away(self, folder, target, which="1:*"):
+        """As an agent does."""
+
+        def action(imap):
+            imap.create(target)
+            status, (count, *_) = imap.select(folder_name(folder))
+            if status == "OK" and int(count):
+                imap.xatom("MOVE", which, target)
+
+        await self.do(action)
 
     async def messages(self, folder):
         return [parsed(raw) for _, raw in await self.fetch(folder)]

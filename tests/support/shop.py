@@ -38,6 +38,13 @@ def mail(text="How long is the warranty?", **headers):
     return message(text, **headers).as_bytes()
 
 
+def numbered(count, start=0):
+    return [
+        mail(From=f"{n}@example.com", Subject=f"Order {n}", Message_ID=f"<{n}@example.com>")
+        for n in range(start, start + count)
+    ]
+
+
 def parsed(raw):
     """By the standard library, so that our writer is not judged by our own reader."""
     return email.message_from_bytes(raw, policy=email.policy.default)

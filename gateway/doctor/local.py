@@ -1,0 +1,94 @@
+"""The parts on this machine, and the sources that the pipeline asks."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from gateway.doctor import Finding
+from gateway.settings import Settings
+from gateway.watch.canary import canary_fault
+from knowledge.errors import InputError
+from pipeline.run import Pipeline
+
+_NOBODY = "nobody@preclean.invalid"
+
+
+def examine_pipeline(settings: Settings) -> Iterator[Finding]:
+    try:
+        pipeline = Pipeline(settings)
+    except InputError as error:
+        yield Finding("failed", "pipeline", str(error))
+        return
+    with pipeline:
+        yield from _knowledge(pipeline)
+        yield from _accounts(pipeline)
+        if fault := canary_fault(pipeline):
+            yield Finding("failed", "canary", f"the test mail came out wrong: {fault}")
+        else:
+            yield Finding("ok", "canary", "a test mail was cleaned, drafted and verified")
+        if rewriter := pipeline.rewriter:
+            pipeline.warm_up()
+            yield Finding(
+                "failed" if rewriter.problem else "ok", "model", rewriter.problem or "it answers"
+            )
+
+
+def _knowledge(pipeline: Pipeline) -> Iterator[Finding]:
+    base, parts = pipeline.knowledge.current(), pipeline.knowledge_parts
+    if problem := pipeline.knowledge.problem:
+        yield Finding(
+            "failed", "knowledge", f"{problem}; the {pipeline.knowledge.origin} is in use"
+        )
+    elif base.is_sample:
+        yield Finding("failed", "knowledge", "these are the sample's facts; write your own")
+    elif failing := [trial for trial in parts.gate.trials(base) if trial.failed]:
+        yield Finding("warning", "knowledge", f"{failing[0]}; run `preclean knowledge check`")
+    else:
+        yield Finding("ok", "knowledge", f"{len(base)} facts")
+    if parts.lacks_model:
+        yield Finding("warning", "matcher", "lexical only; run `preclean model pull`")
+
+
+def _accounts(pipeline: Pipeline) -> Iterator[Finding]:
+    sheet, lookup = pipeline.accounts.sheet, pipeline.accounts.lookup
+    if sheet:
+        yield Finding("ok", "accounts", f"{len(sheet.current())} in the sheet")
+    if lookup:
+        lookup.find(_NOBODY)
+        yield Finding(
+            "failed" if lookup.problem else "ok", "look-up", lookup.problem or "it answers"
+        )
+    if (sheet or lookup) and pipeline.settings.trusted_authserv_id is None:
+        advice = "no mail gets account facts until trusted_authserv_id is set"
+        yield Finding("warning", "accounts", advice)
+
+
+def examine_files(settings: Settings, secret_files: list[Path]) -> Iterator[Finding]:
+    history = settings.pipeline_log_path
+    journal = history.with_suffix(".sqlite3") if history else None
+    private = [*secret_files, settings.account_data_path, settings.seal_key_path, history, journal]
+    source = settings.knowledge_source if isinstance(settings.knowledge_source, Path) else None
+    trusted = [source, settings.model.path, settings.draft.template]
+    findings = [
+        *_too_open(private, stat.S_IRWXO, "is open to every user here: chmod o= {}"),
+        *_too_open(trusted, stat.S_IWOTH, "can be changed by every user here: chmod o-w {}"),
+    ]
+    written = {"history": history, "cache": settings.cache_dir / "facts"}
+    if settings.handles_mail and not os.path.exists(settings.seal_key_path):  # noqa: PTH110
+        written["seal key"] = settings.seal_key_path
+    for name, path in written.items():
+        if path and not _is_writable(path.absolute().parent):
+            findings.append(Finding("failed", "files", f"the {name} cannot go into {path.parent}"))
+    yield from findings or [Finding("ok", "files", "private where they must be, and writable")]
+
+
+def _too_open(paths: list[Path | None], forbidden: int, complaint: str) -> Iterator[Finding]:
+    for path in dict.fromkeys(filter(None, paths)):
+        if os.path.exists(path) and path.stat().st_mode & forbidden:  # noqa: PTH110 (never raises)
+            yield Finding("warning", "files", f"{path.name} {complaint.format(path)}")
+
+
+def _is_writable(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)

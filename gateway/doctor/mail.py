@@ -1,0 +1,127 @@
+"""The mail servers. Whatever is written goes into scratch folders, which are removed again."""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from gateway.doctor import Finding
+from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
+from gateway.mailbox.epochs import Epochs
+from gateway.mailbox.folders import Mailbox, connected
+from gateway.mailbox.lease import folder_stem
+from gateway.mailbox.names import since
+from gateway.oauth import Tokens
+from gateway.settings import ImapAccount, Settings
+from gateway.smtp.sender import session
+from gateway.watch.alerts import Alert, Alerts
+
+_FAILURES = (MailboxError, QueueUnavailableError, MessageRefusedError)
+_PROBE = b"Subject: preclean doctor\r\n\r\nThis message may be deleted.\r\n"
+_WITHOUT = {
+    "MOVE": "a crash between COPY and EXPUNGE may deliver a draft twice",
+    "UIDPLUS": "delivery is slower",
+    "IDLE": "new mail is noticed only every imap.poll_every seconds",
+}
+_ADVICE = {
+    "refused the login": 'check the username and password; Microsoft 365 needs auth = "oauth"',
+    "not trusted": "set ca_file to your authority's certificate",
+    "cannot connect": "check the host, the port and the firewall",
+    "cannot open": "check the name, and that this login may use IMAP on that mailbox",
+    "OVERQUOTA": "make room in the mailbox",
+}
+
+
+async def examine_mail(settings: Settings, send_alert: bool) -> AsyncIterator[Finding]:
+    tokens = Tokens(settings.oauth)
+    steps = {"imap": _inbox(settings, tokens), "queues": _queues(settings, tokens)}
+    if settings.outbound.host:
+        steps["outbound"] = _outbound(settings, tokens)
+    has_inbox = bool(settings.imap.host)
+    for part, findings in steps.items():
+        if part != "outbound" and not has_inbox:
+            continue
+        try:
+            async for finding in findings:
+                yield finding
+        except _FAILURES as error:
+            advice = next((text for sign, text in _ADVICE.items() if sign in str(error)), "")
+            yield Finding("failed", part, "; ".join(filter(None, [str(error), advice])))
+            has_inbox = bool(settings.queue_imap.host)  # or the same failure is told twice
+    for name, channel in Alerts(settings, tokens).channels.items() if send_alert else ():
+        try:
+            await channel(Alert(settings.node, "doctor", "notice", "This is a test."))
+            yield Finding("ok", "alerts", f"{name} took a test alert")
+        except _FAILURES as error:
+            yield Finding("failed", "alerts", f"{name}: {error}")
+
+
+async def _inbox(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
+    imap = settings.imap
+    async with connected(imap, tokens) as mailbox:
+        await mailbox.select(imap.inbox, read_only=True)
+        waiting = len(await mailbox.search(*since(imap.since)))
+        yield Finding("ok", "imap", f"logged in to {imap.endpoint}; {waiting} mails wait")
+        for name, loss in _WITHOUT.items():
+            if not mailbox.connection.offers(name):
+                yield Finding("warning", "imap", f"the server lacks {name}, so {loss}")
+
+
+async def _queues(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
+    account, scratch = settings.queue_account, f"preclean-doctor-{secrets.token_hex(3)}-"
+    async with connected(account, tokens) as mailbox:
+        try:
+            for finding in await _try_fence(mailbox, account, tokens, scratch):
+                is_waived = finding.level == "failed" and not settings.standby.fence
+                yield finding._replace(level="warning") if is_waived else finding
+        finally:
+            with suppress(MailboxError):
+                await mailbox.select("INBOX", read_only=True)
+                for folder in await mailbox.folders_starting(scratch):
+                    await mailbox.delete(folder)
+        epochs = await Epochs(folder_stem(settings), settings.node).existing(mailbox)
+        if epochs and not epochs[-1].is_free:
+            yield Finding("ok", "standby", f"the last node to take over was {epochs[-1].node}")
+
+
+async def _try_fence(
+    mailbox: Mailbox, account: ImapAccount, tokens: Tokens, scratch: str
+) -> list[Finding]:
+    old, new, rival, queue = (scratch + name for name in ("old", "new", "rival", "queue"))
+    for folder in (old, queue):
+        await mailbox.ensure_folder(folder, is_shown=False)
+    await mailbox.append(old, _PROBE, flags=r"(\Flagged)")
+    findings = [Finding("ok", "queues", "created a folder and appended a message")]
+
+    def failed(text: str) -> list[Finding]:
+        return [
+            *findings,
+            Finding("failed", "fence", f"{text}; run one node, with standby.fence = false"),
+        ]
+
+    async with connected(account, tokens) as other:
+        await other.has_folder(old)
+        if not await mailbox.rename(old, new):
+            return failed("the server refuses to rename a folder")
+        with suppress(QueueUnavailableError, MessageRefusedError):
+            await other.append(old, _PROBE)
+            return failed("a renamed folder still takes mail under its old name")
+        if await other.rename(old, rival):
+            return failed("two nodes could both rename one folder")
+    await mailbox.select(new)
+    if uids := await mailbox.search("FLAGGED"):
+        await mailbox.store(uids, "-", r"(\Flagged)")
+    if not uids or await mailbox.search("FLAGGED") or not await mailbox.move(uids, queue, True):
+        raise MailboxError("the server does not keep flags, or does not move a message")
+    return [*findings, Finding("ok", "fence", "a renamed folder shuts out its old name")]
+
+
+async def _outbound(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
+    """Up to the recipient; no message is sent."""
+    recipients = {*settings.queues.addresses.values(), *filter(None, [settings.alerts.mail])}
+    async with session(settings.outbound, tokens) as client:
+        await client.mail(settings.outbound.sender or "")
+        for recipient in sorted(recipients):
+            await client.rcpt(recipient)
+        await client.rset()
+    taken = ", ".join(sorted(recipients)) or "our sender"
+    yield Finding("ok", "outbound", f"{settings.outbound.endpoint} accepts {taken}")

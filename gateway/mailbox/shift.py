@@ -1,0 +1,184 @@
+"""One pass over the inbox: fetch, process and stage in batches, and hand each batch over.
+
+While one batch is processed in a thread, the one before is delivered and the next is fetched.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gateway.courier import Courier, Parcel
+from gateway.errors import FencedError, MailboxError, MessageRefusedError, QueueUnavailableError
+from gateway.mailbox.handover import Handover
+from gateway.mailbox.identity import fingerprint
+from gateway.mailbox.staging import ATTEMPT, SENT, Staged
+from gateway.mailbox.troubles import Troubles
+from pipeline.inquiry import Load
+from pipeline.outcome import Outcome
+from pipeline.settings import MEBIBYTE
+
+BATCH_MAILS = 100
+BATCH_BYTES = 8 * MEBIBYTE
+_SIZES_AT_ONCE = 5 * BATCH_MAILS
+
+Batch = dict[int, int]  # sizes, by UID
+Packed = dict[int, tuple[Parcel, str]]  # each with its source's fingerprint
+
+
+@dataclass
+class Shift:
+    handover: Handover
+    courier: Courier
+    troubles: Troubles
+    sent: set[str]  # ids whose receipt may be missing from staging
+    goes_on: Callable[[], bool]
+    _staged: list[Staged] = field(default_factory=list)
+
+    async def work(self, uids: list[int]) -> bool:
+        """False if something has stayed in staging."""
+        load, is_clear = Load(len(uids), time.monotonic()), True
+        packing: asyncio.Task[Packed] | None = None
+        try:
+            async for batch in self._batches(uids):
+                is_watched = any(map(self.troubles.is_watched, batch))
+                if packing and (is_watched or sum(batch.values()) > BATCH_BYTES):
+                    is_clear &= await self._deliver(await packing)
+                    packing = None
+                bodies = await self._fetch(batch)
+                packed = await packing if packing else None
+                note = await self._note_attempt(batch) if is_watched else []
+                packing = asyncio.create_task(self._pack(bodies, batch, load))
+                del bodies
+                if packed is not None:
+                    is_clear &= await self._deliver(packed)
+                if is_watched:
+                    packed, packing = await packing, None
+                    await self.handover.staging.open()
+                    await self.handover.staging.discard(note)  # we have lived through them
+                    is_clear &= await self._deliver(packed)
+                del packed
+            return (await self._deliver(await packing) if packing else True) and is_clear
+        finally:
+            if packing:
+                packing.cancel()
+
+    async def _batches(self, uids: list[int]) -> AsyncIterator[Batch]:
+        for start in range(0, len(uids), _SIZES_AT_ONCE):
+            batch, total = Batch(), 0
+            chosen = uids[start : start + _SIZES_AT_ONCE]
+            sizes = await self.handover.inbox.sizes(chosen) if self.goes_on() else {}
+            for uid in filter(self.troubles.is_due, sorted(sizes.keys() & chosen)):
+                weight = BATCH_BYTES if self.troubles.goes_alone(uid) else sizes[uid]
+                if batch and (total + weight > BATCH_BYTES or len(batch) == BATCH_MAILS):
+                    yield batch
+                    batch, total = {}, 0
+                if not self.goes_on():
+                    return
+                batch[uid], total = sizes[uid], total + weight
+            if batch:
+                yield batch
+
+    async def _fetch(self, batch: Batch) -> dict[int, bytes]:
+        try:
+            return await self.handover.inbox.bodies(list(batch))
+        except MailboxError:
+            self.troubles.suspect(batch)
+            raise
+
+    async def _note_attempt(self, batch: Batch) -> list[Staged]:
+        """If we die now, the next primary knows which mails we had in hand."""
+        with suppress(QueueUnavailableError, MessageRefusedError):
+            ids = tuple(map(self.handover.ids.of, batch))
+            return await self.handover.staging.add((Staged(ATTEMPT, ids), None))
+        return []
+
+    async def _pack(self, bodies: dict[int, bytes], batch: Batch, load: Load) -> Packed:
+        ids = {uid: self.handover.ids.of(uid) for uid in batch if uid in bodies}
+        deadly = {ids[uid] for uid in ids if self.troubles.is_deadly(uid)}
+
+        def pack() -> Packed:
+            parcels = self.courier.pack_all({ids[uid]: bodies[uid] for uid in ids}, load, deadly)
+            return {
+                uid: (parcels[our_id], fingerprint(bodies[uid], batch[uid]))
+                for uid, our_id in ids.items()
+                if our_id in parcels
+            }
+
+        packed = await asyncio.to_thread(pack)
+        for uid in batch.keys() - packed.keys():
+            self.troubles.set_aside(uid, None)
+        return packed
+
+    async def _deliver(self, packed: Packed) -> bool:
+        self._staged, outcomes = [], {}
+        try:
+            outcomes = await self._stage_together(packed)
+            for uid in sorted(packed.keys() - outcomes.keys()):
+                if self.goes_on() and (outcome := await self._stage_alone(uid, *packed[uid])):
+                    outcomes[uid] = outcome
+        finally:
+            ids = self.handover.ids
+            await self.courier.record([(ids.of(uid), outcomes[uid]) for uid in sorted(outcomes)])
+        if not self._staged:
+            return True
+        left = await self.handover.finish(self._staged)
+        for uid in outcomes:
+            self.troubles.clear(uid)
+            if uid not in left.unmoved:
+                self.sent.discard(ids.of(uid))
+        return not (left.unmoved or left.unreleased)
+
+    async def _stage_together(self, packed: Packed) -> dict[int, Outcome]:
+        staging = self.handover.staging
+        open_routes = self.handover.folders.keys() - self.troubles.resting
+        chosen = {uid: pair for uid, pair in packed.items() if pair[0].outcome.route in open_routes}
+        if len(chosen) < 2 or not staging.mailbox.connection.offers("MULTIAPPEND"):
+            return {}
+        try:
+            self._staged += await staging.add(*(_draft(*pair) for pair in chosen.values()))
+        except (QueueUnavailableError, MessageRefusedError):
+            return {}  # one by one, to find out which it is
+        except MailboxError as error:
+            self._blame(error, list(chosen))
+            raise
+        return {uid: parcel.outcome for uid, (parcel, _) in chosen.items()}
+
+    async def _stage_alone(self, uid: int, parcel: Parcel, mark: str) -> Outcome | None:
+        route = parcel.outcome.route
+        try:
+            if route in self.troubles.resting:
+                raise QueueUnavailableError
+            return await self.courier.deliver(parcel, lambda form: self._hand_in(form, mark))
+        except QueueUnavailableError:
+            self.troubles.set_aside(uid, route)
+        except MessageRefusedError:
+            self.troubles.set_aside(uid, None)
+        except MailboxError as error:
+            self._blame(error, [uid])
+            raise
+        return None
+
+    async def _hand_in(self, parcel: Parcel, mark: str) -> None:
+        staging, our_id = self.handover.staging, parcel.stamp.id
+        if parcel.outcome.route in self.handover.folders:
+            self._staged += await staging.add(_draft(parcel, mark))
+            return
+        if our_id not in self.sent:
+            await staging.open()  # SMTP knows no fence, so this is as near as we can come
+            await self.courier.send(parcel)
+            self.sent.add(our_id)
+        receipt = Staged(SENT, (our_id,), mark, is_committed=True)
+        try:
+            self._staged += await staging.add((receipt, None))
+        except (QueueUnavailableError, MessageRefusedError):
+            self._staged.append(receipt)
+
+    def _blame(self, error: MailboxError, uids: list[int]) -> None:
+        if not isinstance(error, FencedError):
+            self.troubles.suspect(uids)
+
+
+def _draft(parcel: Parcel, mark: str) -> tuple[Staged, bytes]:
+    return Staged(parcel.outcome.route, (parcel.stamp.id,), mark), parcel.message

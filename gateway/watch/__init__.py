@@ -1,0 +1,1 @@
+"""The service watching itself: the canary, the health job, alerts and systemd."""

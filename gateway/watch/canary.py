@@ -1,0 +1,45 @@
+"""A made-up mail that goes through every stage but delivery, and must come out right."""
+
+from dataclasses import replace
+
+from pipeline.forward import Stamp, build_message
+from pipeline.inquiry import Load
+from pipeline.mime.body import read_body
+from pipeline.mime.part import parse_mail
+from pipeline.outcome import Route
+from pipeline.run import Pipeline
+from pipeline.verify import verify
+
+_QUESTION, _QUOTE = "Could you look into this for me?", "It was sent to you on Monday."
+_MAIL = (
+    "Subject: A question\r\nMessage-ID: <canary@preclean.invalid>\r\n\r\n"
+    f"{_QUESTION}\r\n\r\nOn 9 March 2026, Shop <shop@example.com> wrote:\r\n> {_QUOTE}\r\n"
+).encode()
+_NO_TIME_FOR_THE_MODEL = Load(waiting=2**31, since=0)  # it has a probe of its own
+
+
+def canary_fault(pipeline: Pipeline) -> str | None:
+    """Blocks. It has no sender, so no look-up is asked, and it is not recorded."""
+    try:
+        return _fault(pipeline)
+    except Exception as error:
+        return f"it crashed with {type(error).__name__}"
+
+
+def _fault(pipeline: Pipeline) -> str | None:
+    base = pipeline.knowledge.current()
+    # One value that holds a secret is that entry's fault, and no reason to stop all mail.
+    sound = (e for e in base.matchable if not pipeline.secrets.found_in(f"{e.key} {e.value}"))
+    facts = {entry.key: entry.value for entry in filter(None, [next(sound, None)])}
+    mail = pipeline.read(_MAIL)
+    outcome = pipeline.decide(replace(mail.inquiry, hints=tuple(facts)), _NO_TIME_FOR_THE_MODEL)
+    outcome, message = build_message(pipeline, mail, outcome, Stamp("<canary>", False, {}))
+    if outcome.route is not Route.AGENT:
+        return f"it was routed to {outcome.route} ({', '.join(outcome.reasons)})"
+    if outcome.cleaned.text != _QUESTION:
+        return "it was not cleaned as it should be"
+    draft = read_body(parse_mail(message)).text
+    score = min(outcome.verification.score, verify(draft, facts, facts).score)
+    if score < 1:
+        return f"it scored {score:.2f}"
+    return None if _QUESTION in draft else "its draft lacks the customer's words"

@@ -1,0 +1,132 @@
+"""The health job. Only the canary can pause the node; all else alerts and goes on."""
+
+import asyncio
+import re
+from datetime import UTC, datetime
+from statistics import fmean
+
+import aiohttp
+
+from gateway.background import in_background
+from gateway.errors import MailboxError
+from gateway.health import Health, State
+from gateway.mailbox.epochs import Epochs
+from gateway.mailbox.folders import connected
+from gateway.mailbox.lease import Lease, folder_stem
+from gateway.mailbox.names import since
+from gateway.metrics import Metrics
+from gateway.oauth import Tokens
+from gateway.settings import Settings
+from gateway.watch.alerts import Alerts
+from gateway.watch.canary import canary_fault
+from pipeline.run import Pipeline
+
+_CANARY_TRIES = 3
+_FEWEST_SCORES = 10
+_PEER_TIMEOUT = 5
+
+
+class Monitor:
+    def __init__(
+        self,
+        settings: Settings,
+        tokens: Tokens,
+        pipeline: Pipeline,
+        health: Health,
+        metrics: Metrics,
+        lease: Lease | None,
+    ) -> None:
+        self.is_paused = False
+        self._settings, self._tokens, self._pipeline = settings, tokens, pipeline
+        self._health, self._metrics, self._lease = health, metrics, lease
+        self._alerts = Alerts(settings, tokens)
+        self._takeovers = 0
+
+    async def check(self) -> None:
+        await self._check_canary()
+        self._check_scores()
+        if self._settings.imap.host:
+            await self._check_mailbox()
+        for number, peer in enumerate(self._settings.standby.peers, 1):
+            await self._check_peer(f"peer {number}", str(peer))
+        self._alerts.update(
+            "knowledge", self._pipeline.knowledge.problem and "A fallback is in use."
+        )
+        await self._alerts.flush()
+        if rewriter := self._pipeline.rewriter:  # last, since it may take a while
+            await in_background(self._pipeline.warm_up)
+            self._alerts.update("model", rewriter.problem and "Drafts go on without it.")
+            await self._alerts.flush()
+
+    async def _check_canary(self) -> None:
+        fault = None
+        for attempt in range(0 if self._settings.bypass else _CANARY_TRIES):
+            await asyncio.sleep(attempt * min(5, self._settings.health.every / 10))
+            if (fault := await asyncio.to_thread(canary_fault, self._pipeline)) is None:
+                break
+        self.is_paused = fault is not None
+        if self._lease:
+            self._lease.pause(self.is_paused)
+        self._report("canary", fault and f"Mail is paused on this node: {fault}.", "down")
+
+    def _check_scores(self) -> None:
+        scores = self._metrics.recent_scores
+        is_low = len(scores) >= _FEWEST_SCORES and fmean(scores) < self._settings.health.min_score
+        told = f"The last {len(scores)} drafts average {fmean(scores):.2f}." if is_low else None
+        self._report("scores", told)
+
+    async def _check_mailbox(self) -> None:
+        try:
+            count, seconds = await self._waiting()
+        except MailboxError:
+            self._alerts.update("mailbox", "It cannot be reached; the log has the cause.")
+            return
+        is_down = self._health.report().parts["imap"].state == "down"
+        self._alerts.update(
+            "mailbox", "Draining fails; the log has the cause." if is_down else None
+        )
+        self._metrics.waiting.set(count)
+        self._metrics.oldest.set(seconds)
+        is_late = seconds > self._settings.health.max_wait
+        told = f"{count} mails wait, the oldest for {seconds / 60:.0f} minutes."
+        self._report("waiting mail", told if is_late else None)
+        if self._lease and self._lease.takeovers > self._takeovers:
+            self._takeovers = self._lease.takeovers
+            self._alerts.tell("takeover", "notice", "The last primary did not hand over.")
+
+    async def _waiting(self) -> tuple[int, float]:
+        """In the inbox, and in staging, where a draft waits if its queue refuses it."""
+        settings, arrivals = self._settings, []
+        async with connected(settings.imap, self._tokens) as mailbox:
+            await mailbox.select(settings.imap.inbox, read_only=True)
+            if waiting := await mailbox.search(*since(settings.imap.since)):
+                arrivals.append(await mailbox.arrival(waiting[0]))
+        async with connected(settings.queue_account, self._tokens) as mailbox:
+            for epoch in await Epochs(folder_stem(settings), settings.node).existing(mailbox):
+                await mailbox.select(epoch.folder, read_only=True)
+                if staged := await mailbox.search("UNFLAGGED"):
+                    arrivals.append(await mailbox.arrival(staged[0]))
+                    waiting += staged
+        ages = ((datetime.now(UTC) - arrival).total_seconds() for arrival in arrivals if arrival)
+        return len(waiting), max([0, *ages])
+
+    async def _check_peer(self, part: str, url: str) -> None:
+        """A peer that is only degraded is not passed on, or two nodes would echo each other."""
+        url = url.rstrip("/").removesuffix("/healthz") + "/healthz"
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_PEER_TIMEOUT)) as web,
+                web.get(url, allow_redirects=False) as response,
+            ):
+                report = await response.json()
+            told = re.sub(r"[^\w. -]", "", f"{report['node']} is {report['role'] or 'up'}")[:100]
+        except (aiohttp.ClientError, TimeoutError, ValueError, KeyError, TypeError):
+            self._report(part, "It does not answer.")
+        else:
+            self._report(part, None if response.status == 200 else f"{told}, and down.", fine=told)
+
+    def _report(
+        self, part: str, problem: str | None, state: State = "degraded", fine: str = ""
+    ) -> None:
+        self._health.set(part, state if problem else "ok", problem or fine)
+        self._alerts.update(part, problem)
