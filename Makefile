@@ -42,3 +42,8 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) -e '.[dev]'
 	@touch $@ .venv/.installed
+
+# Without this, the tests of `replay --cluster` are named and skipped.
+.venv/.cluster: .venv/.dev
+	$(INSTALL) -e '.[cluster]'
+	@touch $@
