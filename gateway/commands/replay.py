@@ -1,5 +1,6 @@
 """preclean replay"""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -17,8 +18,13 @@ from gateway.commands.common import FILE, config_option, open_pipeline, refuse_o
     type=click.IntRange(0),
     help="Worker processes; 0 for one on each core.  [default: 1]",
 )
+@click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    help="A Dask scheduler, such as tls://10.0.0.5:8786, whose workers do the work.",
+)
 @config_option
-def replay(source: Path, output: Path, jobs: int) -> None:
+def replay(source: Path, output: Path, jobs: int, cluster: str | None) -> None:
     """Write one row of results for each mail in IN, in order.
 
     IN is CSV, XLSX, JSONL, a JSON list, an mbox, or a Maildir. Rows need the column `email` (or
@@ -33,16 +39,20 @@ def replay(source: Path, output: Path, jobs: int) -> None:
     from rich.progress import track
 
     from gateway.replay.batch import Summary, process
+    from gateway.replay.cluster import on_cluster
     from gateway.replay.sinks import SUFFIXES, write_results
     from gateway.replay.sources import open_source
 
     if output.suffix.lower() not in SUFFIXES:
         raise click.UsageError(f"The output must end in one of {', '.join(SUFFIXES)}.")
+    if cluster is not None and jobs != 1:
+        raise click.UsageError("Give --jobs or --cluster, not both.")
     refuse_overwriting(output, [source])
     console, summary = Console(stderr=True), Summary()
-    with open_pipeline() as pipeline:
+    place = nullcontext(jobs) if cluster is None else on_cluster(cluster)
+    with place as workers, open_pipeline() as pipeline:
         batch = open_source(source)
-        rows = summary.counting(process(batch.jobs, pipeline, jobs))
+        rows = summary.counting(process(batch.jobs, pipeline, workers))
         if console.is_terminal:
             rows = track(rows, "Replaying", batch.size, console=console, transient=True)
         write_results(output, list(map(pipeline.secrets.mask, batch.headings)), rows)

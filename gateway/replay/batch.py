@@ -1,11 +1,11 @@
-"""Process jobs in order and in flat memory, here or in worker processes."""
+"""Process jobs in order and in flat memory: here, in worker processes or on a cluster."""
 
 import gc
 import logging
 import os
 import signal
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
@@ -39,16 +39,22 @@ class Done:
     error: str | None = None
 
 
-def process(jobs: Iterable[Job], pipeline: Pipeline, workers: int) -> Iterator[Done]:
-    workers = workers or os.cpu_count() or 1
-    chunks = _chunks(jobs)
-    if workers == 1:
-        finished: Iterable[list[Done]] = (_work(chunk, pipeline) for chunk in chunks)
-    else:
-        finished = _work_in_processes(chunks, pipeline.settings, workers)
-    for rows in finished:
+Engine = Callable[[Iterable[list[Job]], Pipeline], Iterator[list[Done]]]
+
+
+def process(jobs: Iterable[Job], pipeline: Pipeline, workers: int | Engine) -> Iterator[Done]:
+    """Only this process writes the history, so a chunk that is worked twice is recorded once."""
+    engine = _on_this_machine(workers) if isinstance(workers, int) else workers
+    for rows in engine(_chunks(jobs), pipeline):
         pipeline.record((None, row.outcome) for row in rows)
         yield from rows
+
+
+def _on_this_machine(workers: int) -> Engine:
+    workers = workers or os.cpu_count() or 1
+    if workers == 1:
+        return lambda chunks, pipeline: (work(chunk, pipeline) for chunk in chunks)
+    return lambda chunks, pipeline: _work_in_processes(chunks, pipeline.settings, workers)
 
 
 def _chunks(jobs: Iterable[Job]) -> Iterator[list[Job]]:
@@ -86,10 +92,10 @@ def _start_worker(settings: PipelineSettings) -> None:
 
 
 def _work_in_worker(chunk: list[Job]) -> list[Done]:
-    return _work(chunk, _worker_pipeline)
+    return work(chunk, _worker_pipeline)
 
 
-def _work(chunk: list[Job], pipeline: Pipeline) -> list[Done]:
+def work(chunk: list[Job], pipeline: Pipeline) -> list[Done]:
     gc.set_threshold(20_000)  # rows make no cycles, and looking for them took a tenth of the time
     decided = pipeline.each(lambda job: _decided(job, pipeline), chunk)
     secrets = pipeline.secrets

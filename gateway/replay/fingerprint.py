@@ -1,0 +1,65 @@
+"""Digests of all that a pipeline reads and that decides its results, to compare two machines."""
+
+import hashlib
+from functools import cache, lru_cache
+from pathlib import Path
+
+import accounts
+import gateway.replay
+import knowledge
+import pipeline as pipeline_package
+from knowledge.files import version_on_disk
+from pipeline.run import Pipeline
+
+Fingerprint = dict[str, str]
+
+
+def fingerprint(pipeline: Pipeline) -> Fingerprint:
+    """By the name that an error gives each part."""
+    settings, sheet = pipeline.settings, pipeline.accounts.sheet
+    facts = tuple(pipeline.knowledge.current().entries), bool(pipeline.knowledge.problem)
+    # A sheet may have been mended since, so the secrets that are really masked count too.
+    secrets = (sorted(sheet.current().secret_keys), bool(sheet.problem)) if sheet else None
+    parts = {
+        "preclean's version": _code(),
+        "the facts": facts,
+        "the account sheet": (_content(settings.account_data_path), secrets),
+        "the sentence model": _sentence_model(pipeline),
+        "the language model": _content(settings.model.path) if pipeline.rewriter else None,
+        "the draft template": _content(settings.draft.template),
+        "the seal key": _content(settings.seal_key_path),
+    }
+    return {name: hashlib.sha256(ascii(part).encode()).hexdigest() for name, part in parts.items()}
+
+
+def _sentence_model(pipeline: Pipeline) -> list[str | None] | None:
+    settings = pipeline.settings.knowledge
+    if settings.matcher == "lexical" or pipeline.knowledge_parts.lacks_model:
+        return None
+    from knowledge.embeddings import model_files
+
+    return list(map(_content, model_files(settings.model_path or settings.model)))
+
+
+@cache
+def _code() -> list[str | None]:
+    """The files themselves, since two checkouts may bear one version number."""
+    return [
+        _content(path)
+        for package in (gateway.replay, pipeline_package, accounts, knowledge)
+        for path in sorted(Path(package.__path__[0]).rglob("*"))
+        if path.suffix in (".py", ".toml", ".txt")
+    ]
+
+
+def _content(path: Path | None) -> str | None:
+    return _digest(path, version_on_disk(path)) if path else None
+
+
+@lru_cache(maxsize=32)
+def _digest(path: Path, version: object) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
