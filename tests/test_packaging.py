@@ -7,6 +7,8 @@ import zipfile
 
 import pytest
 
+from knowledge.embeddings import model_files
+from pipeline.settings import KnowledgeSettings
 from tests.support.shop import ROOT
 
 
@@ -52,3 +54,42 @@ def test_the_demo_and_init_work_outside_the_checkout(source, checkout, wheel, ho
     assert "10 of 10 arrived as expected" in run("env/bin/preclean", "demo")
     run("env/bin/preclean", "init")
     assert "two-year" in (home / "docs/customer_service_template.md").read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def docker_context(checkout, tmp_path_factory):
+    """What .dockerignore lets through: it leaves out all, and then names paths."""
+    rules = [r for r in (checkout / ".dockerignore").read_text().splitlines() if r[0] != "#"]
+    assert rules[0] == "*"
+    context = tmp_path_factory.mktemp("context")
+    for name in (rule[1:] for rule in rules if rule.startswith("!")):
+        (context / name).parent.mkdir(exist_ok=True)
+        if (checkout / name).is_dir():
+            shutil.copytree(checkout / name, context / name, symlinks=True)
+        else:
+            shutil.copy(checkout / name, context / name)
+    return context
+
+
+def test_the_docker_context_has_the_samples_and_no_other_data(docker_context):
+    assert not (docker_context / "data/customers.xlsx").exists()
+    assert [path for path in docker_context.rglob("*") if not path.exists()] == []  # symlinks
+
+
+def test_an_offline_install_matches_by_meaning(docker_context, sentence_model, home, monkeypatch):
+    """The wheels are made as the Dockerfile makes them."""
+    pins = docker_context / "constraints.txt"
+    run(sys.executable, "-m", "pip", "wheel", "-q", "-c", pins, "-w", "wheels", docker_context)
+    (home / "model").mkdir()
+    for path in model_files(KnowledgeSettings().model):
+        shutil.copy(path, home / "model")
+
+    run(sys.executable, "-m", "venv", "env")
+    offline = "--isolated", "--no-index", "--find-links", "wheels"
+    run("env/bin/pip", "install", "-q", "--no-compile", *offline, "preclean")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("HF_HOME", str(home / "no-hub"))
+    monkeypatch.setenv("PRECLEAN_KNOWLEDGE__MATCHER", "semantic")
+    monkeypatch.setenv("PRECLEAN_KNOWLEDGE__MODEL_PATH", "model")
+    (home / "mail.txt").write_text("How long is the warranty?")
+    assert "two-year" in run("env/bin/preclean", "clean", "mail.txt")
