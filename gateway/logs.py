@@ -39,6 +39,7 @@ def set_up_logging(for_service: bool, as_json: bool = False) -> None:
     handler = logging.StreamHandler(sys.stderr)
     layout = "%(asctime)s %(levelname)s %(message)s" if for_service else "Warning: %(message)s"
     handler.setFormatter(_JsonFormatter() if as_json else _Formatter(layout, "%Y-%m-%d %H:%M:%S"))
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # never shown
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("gateway").setLevel(logging.INFO if for_service else logging.WARNING)
     for name in _SILENCED:

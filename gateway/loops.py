@@ -11,6 +11,7 @@ from pipeline.mime.read import Mail
 
 _HOUR = 3600
 _SENDERS = 20_000
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 
 
 class LoopCap:
@@ -42,7 +43,8 @@ def _voice(mail: Mail, address: str) -> str:
     inquiry = mail.inquiry
     if inquiry.is_threaded or subjects.is_reply(inquiry.subject):
         return address.lower()
-    return address.lower() + "".join(filter(str.isalpha, inquiry.text[:1000]))
+    opening = inquiry.text[:1000].encode(errors="replace")
+    return address.lower() + opening.translate(None, _NOT_LETTERS).decode(errors="replace")
 
 
 def _time_of_writing(mail: Mail) -> float:

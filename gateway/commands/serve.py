@@ -1,7 +1,6 @@
 """preclean serve"""
 
 import logging
-import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -15,8 +14,6 @@ if TYPE_CHECKING:
     from gateway.settings import Settings
 
 log = logging.getLogger(__name__)
-
-_SWITCH_INTERVAL = 0.0005  # seconds that the event loop may wait for a working thread
 
 
 @click.command(short_help="Run the service.")
@@ -50,7 +47,6 @@ def _serve(settings: "Settings") -> None:
             "Run `preclean init`, write your own facts into the template, and start again."
         )
     log.info("%d facts, %d accounts", len(base), len(accounts.current()) if accounts else 0)
-    sys.setswitchinterval(_SWITCH_INTERVAL)
     gc.set_threshold(20_000)  # mails make no cycles, and looking for them takes a tenth of the time
 
     async def run() -> None:

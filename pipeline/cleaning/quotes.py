@@ -1,7 +1,7 @@
 """Quotes marked with `>`. One that is answered below keeps its end, so the answer makes sense."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pipeline.cleaning.attributions import attribution_start
 from pipeline.cleaning.embedded import announces_answers, points_below
@@ -73,7 +73,7 @@ def mark_attributions(lines: Lines, quotes: list[Quote], context: Context) -> li
             lines.mark(first, quote.start, Noise.REPLY_HEADER)
         above = lines.previous_filled(quote.start)
         attributed |= (above >= 0 and bool(lines.noise[above])) or _introduces_itself(lines, quote)
-        marked.append(replace(quote, attributed=attributed))
+        marked.append(Quote(quote.start, quote.end, attributed))
     return marked
 
 

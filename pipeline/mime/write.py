@@ -2,7 +2,6 @@
 
 import binascii
 import hashlib
-import re
 from base64 import encodebytes
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pipeline.mime.headers import Field, encode_parameter, make_field
 from pipeline.mime.part import Attachment
 
-_LONG_LINE = re.compile(rb"(?m)^[^\n]{990}")
+_LONGEST_LINE = 989
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,8 @@ class Entity:
 def encode_body(text: str) -> tuple[Field, bytes]:
     """UTF-8 text in a form that any mail server carries, and the field that names the form."""
     data = text.replace("\r\n", "\n").encode(errors="replace")
-    if data.isascii() and not any(byte in data for byte in b"\0\r") and not _LONG_LINE.search(data):
+    is_plain = data.isascii() and b"\0" not in data and b"\r" not in data
+    if is_plain and max(map(len, data.split(b"\n"))) <= _LONGEST_LINE:
         encoding = "7bit"
     else:
         encoding, data = "quoted-printable", binascii.b2a_qp(data.replace(b"\r", b"\n"))

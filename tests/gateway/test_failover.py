@@ -103,7 +103,7 @@ async def overtaken(imap, serving, step, resume_at, fence=True, is_stopping=Fals
         old = await stack.enter_async_context(Holdup(imap.port, b"BODY.PEEK[]", step))
         new = await stack.enter_async_context(Holdup(imap.port, resume_at))
         first = await stack.enter_async_context(
-            serving(imap=changed(imap, port=old.port), node="a", standby=PATIENT)
+            serving(imap=changed(imap, port=old.port, timeout=5), node="a", standby=PATIENT)
         )
         await eventually(lambda: old.held)
         standby = QUICK | {"fence": fence}
