@@ -60,9 +60,8 @@ async def repeat(settings: Settings, message_id: str, uid: int | None) -> None:
         bodies = await mailbox.bodies(uids) if uids else {}
         originals = [raw for raw in bodies.values() if not raw.startswith(AGAIN.encode())]
         if len(set(originals)) > 1:
-            raise InputError(
-                f"several mails have this Message-ID; choose with --uid: {uid_set(uids)}"
-            )
+            choices = ", ".join(map(str, uids))
+            raise InputError(f"several mails have this Message-ID; choose with --uid: {choices}")
         if not bodies:
             raise InputError(f"{imap.done} has no mail with this Message-ID")
         mark = f"{AGAIN}: {formatdate(usegmt=True)}\r\n".encode()

@@ -21,6 +21,7 @@ from gateway.settings import Settings
 
 log = logging.getLogger(__name__)
 
+CONNECTING = "connecting"
 _LOOKS, _BEATS = 8, 4  # within `takeover_after`
 _LONGEST_LOOK = 2  # seconds; also how long a clean handover may take
 _LONGEST_SETTLING = 2
@@ -48,7 +49,7 @@ class Lease:
         self._beaten_at = self._looked_at = self._silence = 0.0
         self._last_seen: object = None
         self._set_held(False)
-        health.set("imap", "down", "connecting")
+        health.set("imap", "down", CONNECTING)
 
     def stop(self) -> None:
         """`run` then hands over, unless the drain is still at work."""

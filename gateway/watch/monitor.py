@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from statistics import fmean
 
@@ -12,7 +13,7 @@ from gateway.errors import MailboxError
 from gateway.health import Health, State
 from gateway.mailbox.epochs import Epochs
 from gateway.mailbox.folders import connected
-from gateway.mailbox.lease import Lease, folder_stem
+from gateway.mailbox.lease import CONNECTING, Lease, folder_stem
 from gateway.mailbox.names import since
 from gateway.metrics import Metrics
 from gateway.oauth import Tokens
@@ -21,7 +22,7 @@ from gateway.watch.alerts import Alerts
 from gateway.watch.canary import canary_fault
 from pipeline.run import Pipeline
 
-_CANARY_TRIES = 3
+_CANARY_TRIES, _CANARY_PAUSE = 3, 5
 _FEWEST_SCORES = 10
 _PEER_TIMEOUT = 5
 
@@ -61,7 +62,7 @@ class Monitor:
     async def _check_canary(self) -> None:
         fault = None
         for attempt in range(0 if self._settings.bypass else _CANARY_TRIES):
-            await asyncio.sleep(attempt * min(5, self._settings.health.every / 10))
+            await asyncio.sleep(attempt * min(_CANARY_PAUSE, self._settings.health.every / 10))
             if (fault := await asyncio.to_thread(canary_fault, self._pipeline)) is None:
                 break
         self.is_paused = fault is not None
@@ -81,7 +82,8 @@ class Monitor:
         except MailboxError:
             self._alerts.update("mailbox", "It cannot be reached; the log has the cause.")
             return
-        is_down = self._health.report().parts["imap"].state == "down"
+        imap = self._health.report().parts["imap"]
+        is_down = imap.state == "down" and imap.detail != CONNECTING
         self._alerts.update(
             "mailbox", "Draining fails; the log has the cause." if is_down else None
         )
@@ -103,10 +105,11 @@ class Monitor:
                 arrivals.append(await mailbox.arrival(waiting[0]))
         async with connected(settings.queue_account, self._tokens) as mailbox:
             for epoch in await Epochs(folder_stem(settings), settings.node).existing(mailbox):
-                await mailbox.select(epoch.folder, read_only=True)
-                if staged := await mailbox.search("UNFLAGGED"):
-                    arrivals.append(await mailbox.arrival(staged[0]))
-                    waiting += staged
+                with suppress(MailboxError):  # it may just have been renamed
+                    await mailbox.select(epoch.folder, read_only=True)
+                    if staged := await mailbox.search("UNFLAGGED"):
+                        arrivals.append(await mailbox.arrival(staged[0]))
+                        waiting += staged
         ages = ((datetime.now(UTC) - arrival).total_seconds() for arrival in arrivals if arrival)
         return len(waiting), max([0, *ages])
 

@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import smtplib
 import uuid
 from contextlib import asynccontextmanager
@@ -112,3 +113,14 @@ def preclean():
         return result
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def own_logging():
+    """A command sets logging up for its process, and would leave later tests a closed stream."""
+    root, ours = logging.getLogger(), logging.getLogger("gateway")
+    before = root.handlers[:], root.level, ours.level
+    yield
+    root.handlers[:] = before[0]
+    root.setLevel(before[1])
+    ours.setLevel(before[2])
