@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from dataclasses import dataclass, replace
 from gateway.errors import MessageRefusedError, QueueUnavailableError
 from gateway.health import Health
 from gateway.loops import LoopCap
-from gateway.message_ids import MessageIds
+from gateway.message_ids import AGAIN, MessageIds
 from gateway.metrics import Metrics
 from gateway.oauth import Tokens
 from gateway.settings import Settings
@@ -22,6 +23,8 @@ from pipeline.reasons import Reason
 from pipeline.run import Pipeline
 
 log = logging.getLogger(__name__)
+
+_CORES = min(4, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,10 @@ class Courier:
         sender = settings.outbound.sender if settings.outbound.rewrite_from else None
         self._send_as = dict.fromkeys(self._addresses, sender) if sender else {}
 
+    def fingerprint(self, raw: bytes, size: int) -> str:
+        """Knows a mail again after the server has numbered the inbox anew."""
+        return f"{size}-{self._pipeline.seal.mark(raw)}"
+
     def pack(self, raw: bytes, our_id: str, load: Load | None = None) -> Parcel:
         """Blocks; call it in a thread."""
         if self._settings.bypass:
@@ -75,7 +82,7 @@ class Courier:
             with _logging_failure(one[2].id):
                 parcels[one[2].id] = self._packed(*one, load)
 
-        self._pipeline.each(pack, opened)
+        self._pipeline.each(pack, opened, _CORES)
         return parcels
 
     async def deliver(self, parcel: Parcel, hand_in: HandIn) -> Outcome:
@@ -147,7 +154,8 @@ class Courier:
         return self._parcel(mail, self._bare(mail, Route.ESCALATION, Reason.KILLS_PROCESS), stamp)
 
     def _untouched(self, raw: bytes, our_id: str) -> Parcel:
-        mail, stamp = unread_mail(raw), Stamp(our_id, False, self._send_as)
+        is_repeated = raw.startswith(AGAIN.encode())
+        mail, stamp = unread_mail(raw), Stamp(our_id, is_repeated, self._send_as)
         outcome = self._bare(mail, Route.AGENT, Reason.BYPASS)
         return Parcel(mail, stamp, outcome, build_untouched(self._pipeline, mail, outcome, stamp))
 

@@ -15,3 +15,7 @@ class MessageRefusedError(Exception):
 
 class FencedError(MailboxError):
     """The staging folder has another name now: some other node is the primary."""
+
+
+class FolderError(MailboxError):
+    """The server refuses something about one folder. The connection is still sound."""

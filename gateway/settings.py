@@ -247,6 +247,10 @@ class Settings(PipelineSettings):
         return self.queue_imap if self.queue_imap.host else self.imap
 
     @property
+    def imap_accounts(self) -> list[ImapAccount]:
+        return [account for account in (self.imap, self.queue_imap) if account.host]
+
+    @property
     def handles_mail(self) -> bool:
         return bool(self.imap.host or self.smtp.listen)
 

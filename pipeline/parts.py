@@ -43,6 +43,7 @@ class KnowledgeParts:
         self.source = self._open_source()
         self.lacks_model = False
         self.fit = self._fitter()
+        self.is_semantic = self.fit is not LexicalMatcher
         self.build = partial(KnowledgeBase, never_matched=ACCOUNT_KEYS, fit=self.fit)
         mails = settings.knowledge.regression_mails
         self.gate = RegressionGate(mails, settings.limits.text_characters)

@@ -72,11 +72,13 @@ class Pipeline:
         if self.rewriter:
             self.rewriter.warm_up(self._company(self.knowledge.current()))
 
-    def each(self, work: Callable[[T], R], mails: Sequence[T]) -> list[R]:
-        """In order; and several at a time, where they would wait for a server."""
-        if self.mails_at_once == 1 or len(mails) < 2:
+    def each(self, work: Callable[[T], R], mails: Sequence[T], cores: int = 1) -> list[R]:
+        """In order; and several at a time, where they would wait for a server or the sentence
+        model, which both work outside Python's lock."""
+        threads = max(self.mails_at_once, cores if self.knowledge_parts.is_semantic else 1)
+        if threads == 1 or len(mails) < 2:
             return list(map(work, mails))
-        with ThreadPoolExecutor(self.mails_at_once) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(work, mails))
 
     def read(self, raw: bytes) -> Mail:

@@ -32,6 +32,10 @@ class Seal:
         digest = hmac.digest(self._key, covered.encode(errors="replace"), "sha256")
         return f"{_VERSION}:{digest[:16].hex()}"
 
+    def mark(self, content: bytes) -> str:
+        """A hash that may be shown, since nobody without the key can test guesses against it."""
+        return hmac.digest(self._key, content, "sha256")[:12].hex()
+
     def matches(self, seal: str, our_id: str, message_id: str, sender: str) -> bool:
         expected = self.over(our_id, message_id, sender)
         return hmac.compare_digest(seal.encode(errors="replace"), expected.encode())

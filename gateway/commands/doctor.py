@@ -16,7 +16,8 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 def doctor(alert: bool) -> None:
     """Read the facts and accounts, ask the model, log in, append, and try the fence.
 
-    No mail is touched or sent, so it is safe beside a running service. Exits 1 if a part fails.
+    It creates the done and queue folders, but touches and sends no mail, so it is safe beside a
+    running service. Exits 1 if a part fails.
     """
     import asyncio
 

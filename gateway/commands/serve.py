@@ -26,6 +26,8 @@ def serve(dry_run: bool) -> None:
     `preclean doctor` tests it. A dry run changes nothing in the mailbox or the history.
     """
     settings = current_settings()
+    if dry_run and settings.bypass:
+        raise InputError("bypass is set, so every mail would go to the agent queue as it came")
     if dry_run:
         run_on_mailbox(settings, _dry_run(settings))
     else:

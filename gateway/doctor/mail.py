@@ -1,14 +1,15 @@
-"""The mail servers. Whatever is written goes into scratch folders, which are removed again."""
+"""The mail servers. Messages go into scratch folders only, which are removed again."""
 
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from gateway.doctor import Finding
 from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
-from gateway.mailbox.epochs import Epochs
+from gateway.mailbox.epochs import Epochs, all_staging_folders
 from gateway.mailbox.folders import Mailbox, connected
-from gateway.mailbox.lease import folder_stem
+from gateway.mailbox.identity import folder_stem
 from gateway.mailbox.names import since
 from gateway.oauth import Tokens
 from gateway.settings import ImapAccount, Settings
@@ -47,7 +48,10 @@ async def examine_mail(settings: Settings, send_alert: bool) -> AsyncIterator[Fi
             advice = next((text for sign, text in _ADVICE.items() if sign in str(error)), "")
             yield Finding("failed", part, "; ".join(filter(None, [str(error), advice])))
             has_inbox = bool(settings.queue_imap.host)  # or the same failure is told twice
-    for name, channel in Alerts(settings, tokens).channels.items() if send_alert else ():
+    channels = Alerts(settings, tokens).channels if send_alert else {}
+    if send_alert and not channels:
+        yield Finding("warning", "alerts", "neither alerts.webhook nor alerts.mail is set")
+    for name, channel in channels.items():
         try:
             await channel(Alert(settings.node, "doctor", "notice", "This is a test."))
             yield Finding("ok", "alerts", f"{name} took a test alert")
@@ -61,9 +65,30 @@ async def _inbox(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
         await mailbox.select(imap.inbox, read_only=True)
         waiting = len(await mailbox.search(*since(imap.since)))
         yield Finding("ok", "imap", f"logged in to {imap.endpoint}; {waiting} mails wait")
+        if imap.since and imap.since > datetime.now(UTC).date():
+            yield Finding("warning", "imap", "imap.since is in the future, so no mail is processed")
+        await _require(mailbox, imap.inbox, "te", "remove mail from")
+        await _require(mailbox, imap.done, "i", "put mail into")
+        async for finding in _strays(mailbox, settings):
+            yield finding
         for name, loss in _WITHOUT.items():
             if not mailbox.connection.offers(name):
                 yield Finding("warning", "imap", f"the server lacks {name}, so {loss}")
+
+
+async def _require(mailbox: Mailbox, folder: str, needed: str, action: str) -> None:
+    await mailbox.ensure_folder(folder)
+    rights = await mailbox.rights(folder)
+    if rights is not None and not set(needed) <= set(rights.replace("d", "te")):  # RFC 4314 §2.1.1
+        raise MailboxError(f"this login may not {action} {folder!r}; grant it that right")
+
+
+async def _strays(mailbox: Mailbox, settings: Settings) -> AsyncIterator[Finding]:
+    for folder in await all_staging_folders(mailbox):
+        is_ours = folder.startswith(folder_stem(settings)) and not settings.queue_imap.host
+        if not is_ours and (await mailbox.select(folder, read_only=True)).total:
+            advice = "if no node uses it, move those without a flag to their queue"
+            yield Finding("warning", "imap", f"{folder} holds drafts of other settings; {advice}")
 
 
 async def _queues(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
@@ -78,6 +103,8 @@ async def _queues(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
                 await mailbox.select("INBOX", read_only=True)
                 for folder in await mailbox.folders_starting(scratch):
                     await mailbox.delete(folder)
+        for folder in sorted(set(settings.queues.folders.values())):
+            await _require(mailbox, folder, "i", "put mail into")
         epochs = await Epochs(folder_stem(settings), settings.node).existing(mailbox)
         if epochs and not epochs[-1].is_free:
             yield Finding("ok", "standby", f"the last node to take over was {epochs[-1].node}")

@@ -5,7 +5,7 @@ import logging
 import time
 
 from gateway.courier import Courier
-from gateway.errors import FencedError, MailboxError
+from gateway.errors import FencedError, FolderError, MailboxError
 from gateway.health import Health
 from gateway.mailbox.backoff import Backoff
 from gateway.mailbox.folders import Mailbox, connected
@@ -13,7 +13,7 @@ from gateway.mailbox.handover import Handover
 from gateway.mailbox.identity import Ids, account_tag
 from gateway.mailbox.lease import Lease
 from gateway.mailbox.names import since
-from gateway.mailbox.shift import BATCH_MAILS, Shift
+from gateway.mailbox.shift import Shift
 from gateway.mailbox.staging import Staging
 from gateway.mailbox.troubles import Troubles
 from gateway.oauth import Tokens
@@ -51,7 +51,7 @@ class Drain:
             except FencedError:
                 log.warning("another node has taken over")
                 after_error = False
-                await asyncio.sleep(0.1)  # for the lease to see it too
+                self._lease.doubt()
             except MailboxError as error:
                 log.warning("IMAP %s: %s", self._imap.endpoint, error)
                 after_error = True
@@ -74,7 +74,7 @@ class Drain:
         return not self._stop.is_set()
 
     def _goes_on(self) -> bool:
-        self.busy_since = time.monotonic()
+        self.busy_since, self._lease.is_working = time.monotonic(), True
         return self._lease.held.is_set() and not self._stop.is_set()
 
     async def _serve(self, after_error: bool) -> None:
@@ -87,17 +87,29 @@ class Drain:
             self._lease.is_working = True
             await self._prepare(inbox, queues)
             ids = Ids(account_tag(self._imap), self._validity)
-            folders, send = settings.queues.folders, self._courier.send_staged
-            await self._drain(Handover(inbox, staging, ids, self._imap.done, folders, send))
+            folders, courier = settings.queues.folders, self._courier
+            await self._drain(
+                Handover(
+                    inbox,
+                    staging,
+                    ids,
+                    self._imap.done,
+                    folders,
+                    courier.fingerprint,
+                    courier.send_staged,
+                )
+            )
 
     async def _prepare(self, inbox: Mailbox, queues: Mailbox) -> None:
         """Create the folders, and learn from them which Message-IDs the helpdesk has seen."""
-        await inbox.ensure_folder(self._imap.inbox)
         places = [(queues, folder) for folder in set(self._settings.queues.folders.values())]
         for mailbox, folder in (*places, (inbox, self._imap.done)):
-            await mailbox.ensure_folder(folder)
-            for one in await mailbox.newest_headers(folder, ["Message-ID"], _RECALLED):
-                self._courier.message_ids.recall(one.header.header("message-id"))
+            try:
+                await mailbox.ensure_folder(folder)
+                for one in await mailbox.newest_headers(folder, ["Message-ID"], _RECALLED):
+                    self._courier.message_ids.recall(one.header.header("message-id"))
+            except FolderError as error:  # its own mail will wait, and the rest goes on
+                log.warning("%s", error)
         validity = (await inbox.select(self._imap.inbox)).validity
         if validity != self._validity:
             self._validity, self._troubles = validity, Troubles(self._imap.poll_every)
@@ -112,7 +124,7 @@ class Drain:
             troubles.begin_pass(waiting)
             troubles.attempts = left.attempts
             if self._lease.follows_a_crash:
-                troubles.watched = set(waiting[: 2 * BATCH_MAILS])
+                troubles.watched = set(waiting)
                 self._lease.follows_a_crash = False
             due = [uid for uid in waiting if uid not in left.unmoved and troubles.is_due(uid)]
             shift = Shift(handover, self._courier, troubles, self._sent, self._goes_on)

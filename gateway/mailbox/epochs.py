@@ -9,6 +9,7 @@ import secrets
 from dataclasses import dataclass
 
 from gateway.mailbox.folders import Mailbox
+from gateway.mailbox.identity import FOLDER_PREFIX
 
 _FREE = "free"
 
@@ -65,3 +66,8 @@ class Epochs:
     async def _advance(self, mailbox: Mailbox, epoch: Epoch, holder: str) -> Epoch | None:
         following = Epoch(epoch.number + 1, holder, self._prefix)
         return following if await mailbox.rename(epoch.folder, following.folder) else None
+
+
+async def all_staging_folders(mailbox: Mailbox) -> list[str]:
+    """Also those of earlier settings, in which a draft could otherwise lie unseen."""
+    return [name for name in await mailbox.folders_starting(FOLDER_PREFIX) if "-staging-" in name]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
-from datetime import datetime
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Self
 
-from gateway.errors import MailboxError, MessageRefusedError, QueueUnavailableError
+from gateway.errors import FolderError, MailboxError, MessageRefusedError, QueueUnavailableError
 from gateway.mailbox.imap import Connection, Response
 from gateway.mailbox.names import Namespace, uid_set, uids_in
 from gateway.oauth import Tokens
@@ -40,6 +40,7 @@ class Mailbox:
     def __init__(self, connection: Connection, namespace: Namespace) -> None:
         self.connection = connection
         self._name = namespace.name_of
+        self._copied: set[tuple[str, int]] = set()  # to that folder, but the original has stayed
 
     @classmethod
     async def connect(cls, account: ImapAccount, tokens: Tokens | None = None) -> Self:
@@ -63,7 +64,7 @@ class Mailbox:
             return
         created = await self.connection.run("CREATE", self._name(folder))
         if not created.is_ok and not await self.has_folder(folder):
-            raise MailboxError(f"cannot create the folder {folder!r}{created.code}")
+            raise FolderError(f"cannot create the folder {folder!r}{created.code}")
         if is_shown:  # in mail programs
             await self.connection.run("SUBSCRIBE", self._name(folder))
 
@@ -72,6 +73,14 @@ class Mailbox:
         listing = await self.connection.require("LIST", '""', self._name(f"{prefix}*"))
         pattern = re.compile(rf'({re.escape(prefix)}[\w-]*)"?$'.encode())
         return [found[1].decode() for line in listing.lines[:-1] if (found := pattern.search(line))]
+
+    async def rights(self, folder: str) -> str | None:
+        """Their letters (RFC 4314), if the server tells them."""
+        if not self.connection.offers("ACL"):
+            return None
+        response = await self.connection.run("MYRIGHTS", self._name(folder))
+        is_told = response.is_ok and len(response.lines) > 1
+        return str(response.lines[-2].split()[-1].decode().strip('"')) if is_told else None
 
     async def rename(self, folder: str, new: str) -> bool:
         return (await self.connection.run("RENAME", self._name(folder), self._name(new))).is_ok
@@ -84,7 +93,7 @@ class Mailbox:
             "EXAMINE" if read_only else "SELECT", self._name(folder)
         )
         if not response.is_ok:
-            raise MailboxError(f"cannot open the folder {folder!r}{response.code}")
+            raise FolderError(f"cannot open the folder {folder!r}{response.code}")
         validity = _UID_VALIDITY.search(b" ".join(response.lines))
         if validity is None:
             raise MailboxError("the server gave no UIDVALIDITY")
@@ -119,7 +128,8 @@ class Mailbox:
     async def arrival(self, uid: int) -> datetime | None:
         for _, text, _ in await self._fetch(str(uid), "INTERNALDATE"):
             if found := _ARRIVAL.search(text):
-                return parsedate_to_datetime(found[1].decode().replace("-", " ", 2))
+                moment = parsedate_to_datetime(found[1].decode().replace("-", " ", 2))
+                return moment.replace(tzinfo=moment.tzinfo or UTC)
         return None
 
     async def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
@@ -154,21 +164,39 @@ class Mailbox:
             await self.connection.require("EXPUNGE")
 
     async def move(self, uids: Sequence[int], folder: str, is_our_folder: bool = False) -> bool:
-        """False if the server refuses. A folder that has gone is made again."""
-        command = "MOVE" if self.connection.offers("MOVE") else "COPY"
-        arguments = uid_set(uids), self._name(folder)
-        response = await self.connection.run(command, *arguments, by_uid=True)
-        if not response.is_ok and not await self.has_folder(folder):
-            await self.ensure_folder(folder)
-            response = await self.connection.run(command, *arguments, by_uid=True)
-        if response.is_ok and command == "COPY":
-            await self.expunge(uids, is_our_folder)
-        return response.is_ok
+        """False if the server refuses. True does not prove that they have left."""
+        if self.connection.offers("MOVE"):
+            arguments = uid_set(uids), self._name(folder)
+            return (await self.connection.run("MOVE", *arguments, by_uid=True)).is_ok
+        if new := [uid for uid in uids if (folder, uid) not in self._copied]:
+            copied = await self.connection.run(
+                "COPY", uid_set(new), self._name(folder), by_uid=True
+            )
+            if not copied.is_ok:
+                return False
+        await self.expunge(uids, is_our_folder)
+        self._copied.update((folder, uid) for uid in await self.still_there(uids))
+        return True
+
+    async def file(self, uids: Sequence[int], folder: str, is_our_folder: bool = False) -> bool:
+        """As `move`, but a folder that has gone is made again."""
+        if await self.move(uids, folder, is_our_folder):
+            return True
+        with suppress(FolderError):
+            if not await self.has_folder(folder):
+                await self.ensure_folder(folder)
+                return await self.move(uids, folder, is_our_folder)
+        return False
 
     async def _fetch(
         self, which: str, items: str, by_uid: bool = True
     ) -> list[tuple[int, bytes, bytes | None]]:
         response = await self.connection.run("FETCH", which, f"(UID {items})", by_uid=by_uid)
+        if not response.is_ok and "HEADER.FIELDS" in items:  # a listing must be whole
+            await self.connection.require("NOOP")  # it may only have been a message that has gone
+            response = await self.connection.run("FETCH", which, f"(UID {items})", by_uid=by_uid)
+            if not response.is_ok:
+                raise FolderError(f"the server cannot list a folder{response.code}")
         fetched = _fetched(response)
         return [(int(uid[1]), text, data) for text, data in fetched if (uid := _UID.search(text))]
 

@@ -10,12 +10,13 @@ Whichever step a node dies in, the next primary finds enough in staging to go on
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gateway.errors import MessageRefusedError, QueueUnavailableError
+from gateway.errors import FolderError, MessageRefusedError, QueueUnavailableError
 from gateway.mailbox.folders import Mailbox
-from gateway.mailbox.identity import Ids, fingerprint
-from gateway.mailbox.staging import ATTEMPT, SENT, Staged, Staging
+from gateway.mailbox.identity import Ids
+from gateway.mailbox.staging import ATTEMPT, SENT, THIS_RUN, Staged, Staging
 from pipeline.outcome import Route
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Handover:
     ids: Ids
     done: str
     folders: Mapping[Route, str]
+    fingerprint: Callable[[bytes, int], str]
     send: Callable[[Route, bytes], Awaitable[None]]  # if a queue has become an address meanwhile
 
     async def finish(self, staged: Sequence[Staged]) -> Left:
@@ -70,8 +72,9 @@ class Handover:
 
         for attempt in (item for item in listed if item.kind == ATTEMPT):
             waiting = present.intersection(map(self.ids.uid_in, attempt.ids))
-            left.attempts.update(waiting)
-            if not waiting:
+            if waiting and attempt.fingerprint != THIS_RUN:  # our own we have plainly survived
+                left.attempts.update(waiting)
+            else:
                 await self.staging.discard([attempt])
         return left
 
@@ -86,9 +89,11 @@ class Handover:
         await self.staging.commit([draft for draft in kept.values() if not draft.is_committed])
 
         left, leaving = Left(), [uid for draft in kept.values() if (uid := sources[draft])]
-        if leaving and not await self.inbox.move(leaving, self.done):
-            left.unmoved = await self.inbox.still_there(leaving)
-            log.warning("the server refused to move %d originals", len(left.unmoved))
+        if leaving:
+            await self.inbox.file(leaving, self.done)
+            left.unmoved = await self.inbox.still_there(leaving)  # a server may say OK to nothing
+        if left.unmoved:
+            log.warning("the server did not move %d originals", len(left.unmoved))
 
         ready = [draft for draft in kept.values() if sources[draft] not in left.unmoved]
         spent = sources.keys() - kept.values() | {draft for draft in ready if draft.kind == SENT}
@@ -120,11 +125,10 @@ class Handover:
         kinds, found = {draft.kind for draft in drafts if draft.is_committed}, set[str]()
         mailbox = self.staging.mailbox
         for folder in {folder for route, folder in self.folders.items() if route in kinds}:
-            await mailbox.ensure_folder(folder)
-            newest = await mailbox.newest_headers(
-                folder, ["X-Preclean-Id"], len(drafts) + _SEARCHED
-            )
-            found.update(one.header.header("x-preclean-id") for one in newest)
+            with suppress(FolderError):  # a queue that we cannot read must not hold up the others
+                count = len(drafts) + _SEARCHED
+                newest = await mailbox.newest_headers(folder, ["X-Preclean-Id"], count)
+                found.update(one.header.header("x-preclean-id") for one in newest)
         return frozenset(found.intersection(draft.ids[0] for draft in drafts))
 
     async def _rematch(self, drafts: list[Staged], present: list[int]) -> dict[Staged, int]:
@@ -135,7 +139,7 @@ class Handover:
             sizes = await self.inbox.sizes(present[start : start + _SIZES_AT_ONCE])
             for uid, size in sizes.items():
                 if unmatched and str(size) in wanted:
-                    mark = fingerprint((await self.inbox.bodies([uid])).get(uid, b""), size)
+                    mark = self.fingerprint((await self.inbox.bodies([uid])).get(uid, b""), size)
                     if draft := next((d for d in unmatched if d.fingerprint == mark), None):
                         unmatched.remove(draft)
                         found[draft] = uid

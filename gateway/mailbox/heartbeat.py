@@ -37,4 +37,6 @@ class Heartbeat:
     async def reading(self) -> object:
         """Differs from the last one if the primary has beaten since."""
         await self._mailbox.connection.require("NOOP")
-        return [(one.uid, one.flags) for one in await self._mailbox.headers("1:*", ["Subject"])]
+        uids = await self._mailbox.search()
+        beats = await self._mailbox.headers(str(uids[-1]), ["Subject"]) if uids else []
+        return [(beat.uid, beat.flags) for beat in beats]

@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator
 from email.utils import formatdate
 from typing import NamedTuple
 
-from gateway.mailbox.epochs import Epochs
+from gateway.mailbox.epochs import all_staging_folders
 from gateway.mailbox.folders import Mailbox, connected
-from gateway.mailbox.lease import folder_stem
 from gateway.mailbox.names import quoted, since, uid_set
 from gateway.message_ids import AGAIN
 from gateway.oauth import Tokens
@@ -37,17 +36,20 @@ async def dry_run(settings: Settings, pipeline: Pipeline) -> AsyncIterator[Outco
 
 async def find(settings: Settings, message_id: str) -> list[Sighting]:
     tokens, imap = Tokens(settings.oauth), settings.imap
-    remarks = {imap.inbox: "the original waits here", imap.done: "the original, processed"}
+    waits = "the original waits here" + (
+        ", unless it is older than imap.since" if imap.since else ""
+    )
+    remarks = {imap.inbox: waits, imap.done: "the original, processed"}
     found = []
     async with connected(imap, tokens) as mailbox:
         for folder, remark in remarks.items():
             originals = await _search(mailbox, folder, message_id, among_drafts=False)
             found += [one._replace(remark=remark) for one in originals]
-    async with connected(settings.queue_account, tokens) as mailbox:
-        epochs = await Epochs(folder_stem(settings), settings.node).existing(mailbox)
-        queues = dict.fromkeys(settings.queues.folders.values())
-        for folder in (*(epoch.folder for epoch in epochs), *queues):
-            found += await _search(mailbox, folder, message_id, among_drafts=True)
+    for account in settings.imap_accounts:
+        queues = settings.queues.folders.values() if account is settings.queue_account else ()
+        async with connected(account, tokens) as mailbox:
+            for folder in dict.fromkeys([*await all_staging_folders(mailbox), *queues]):
+                found += await _search(mailbox, folder, message_id, among_drafts=True)
     return found
 
 
@@ -56,6 +58,8 @@ async def repeat(settings: Settings, message_id: str, uid: int | None) -> None:
     imap = settings.imap
     async with connected(imap, Tokens(settings.oauth)) as mailbox:
         found = await _search(mailbox, imap.done, message_id, among_drafts=False)
+        if not found and imap.since:
+            found = await _search(mailbox, imap.inbox, message_id, among_drafts=False)
         uids = [one.uid for one in found if uid in (None, one.uid)]
         bodies = await mailbox.bodies(uids) if uids else {}
         originals = [raw for raw in bodies.values() if not raw.startswith(AGAIN.encode())]

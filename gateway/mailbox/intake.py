@@ -6,8 +6,9 @@ lately is learnt from the mailbox, by reading only the headers that are new sinc
 
 import asyncio
 from collections import OrderedDict
+from contextlib import suppress
 
-from gateway.errors import MailboxError
+from gateway.errors import FolderError, MailboxError
 from gateway.mailbox.folders import Mailbox
 from gateway.oauth import Tokens
 from gateway.settings import ImapSettings
@@ -28,7 +29,8 @@ class Intake:
         async with self._lock:
             mailbox = await self._connected()
             for folder in (self._settings.inbox, self._settings.done):  # the way that mail moves
-                await self._catch_up(mailbox, folder)
+                with suppress(FolderError):  # better twice than not at all
+                    await self._catch_up(mailbox, folder)
             if digest not in self._digests:
                 await mailbox.append(self._settings.inbox, raw)
 
@@ -48,7 +50,6 @@ class Intake:
         return self._mailbox
 
     async def _catch_up(self, mailbox: Mailbox, folder: str) -> None:
-        await mailbox.ensure_folder(folder)
         validity, total = await mailbox.select(folder, read_only=True)
         known_validity, last = self._read_up_to.get(folder, (0, 0))
         if validity != known_validity:

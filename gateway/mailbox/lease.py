@@ -15,7 +15,7 @@ from gateway.mailbox.backoff import Backoff
 from gateway.mailbox.epochs import Epoch, Epochs
 from gateway.mailbox.folders import Mailbox, connected
 from gateway.mailbox.heartbeat import Heartbeat
-from gateway.mailbox.identity import account_tag
+from gateway.mailbox.identity import folder_stem
 from gateway.oauth import Tokens
 from gateway.settings import Settings
 
@@ -25,10 +25,6 @@ CONNECTING = "connecting"
 _LOOKS, _BEATS = 8, 4  # within `takeover_after`
 _LONGEST_LOOK = 2  # seconds; also how long a clean handover may take
 _LONGEST_SETTLING = 2
-
-
-def folder_stem(settings: Settings) -> str:
-    return f"preclean-{account_tag(settings.imap)}"
 
 
 class Lease:
@@ -55,6 +51,10 @@ class Lease:
         """`run` then hands over, unless the drain is still at work."""
         self._is_wanted = False
         self._stop.set()
+
+    def doubt(self) -> None:
+        """After the fence has stopped us. The next look tells whether the lease is still ours."""
+        self._set_held(False)
 
     def pause(self, is_paused: bool) -> None:
         """A paused node hands over, and does not take over."""

@@ -5,15 +5,16 @@ While one batch is processed in a thread, the one before is delivered and the ne
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import groupby, islice
+from typing import TypeVar
 
 from gateway.courier import Courier, Parcel
 from gateway.errors import FencedError, MailboxError, MessageRefusedError, QueueUnavailableError
 from gateway.mailbox.handover import Handover
-from gateway.mailbox.identity import fingerprint
-from gateway.mailbox.staging import ATTEMPT, SENT, Staged
+from gateway.mailbox.staging import ATTEMPT, SENT, THIS_RUN, Staged
 from gateway.mailbox.troubles import Troubles
 from pipeline.inquiry import Load
 from pipeline.outcome import Outcome
@@ -23,6 +24,7 @@ BATCH_MAILS = 100
 BATCH_BYTES = 8 * MEBIBYTE
 _SIZES_AT_ONCE = 5 * BATCH_MAILS
 
+T = TypeVar("T")
 Batch = dict[int, int]  # sizes, by UID
 Packed = dict[int, tuple[Parcel, str]]  # each with its source's fingerprint
 
@@ -46,9 +48,9 @@ class Shift:
                 if packing and (is_watched or sum(batch.values()) > BATCH_BYTES):
                     is_clear &= await self._deliver(await packing)
                     packing = None
-                bodies = await self._fetch(batch)
-                packed = await packing if packing else None
                 note = await self._note_attempt(batch) if is_watched else []
+                bodies = await self._fetch(self.handover.inbox.bodies, list(batch))
+                packed = await packing if packing else None
                 packing = asyncio.create_task(self._pack(bodies, batch, load))
                 del bodies
                 if packed is not None:
@@ -65,33 +67,41 @@ class Shift:
                 packing.cancel()
 
     async def _batches(self, uids: list[int]) -> AsyncIterator[Batch]:
-        for start in range(0, len(uids), _SIZES_AT_ONCE):
+        for group in self._groups(uids):
+            if not self.goes_on():
+                return
+            sizes = await self._fetch(self.handover.inbox.sizes, group)
             batch, total = Batch(), 0
-            chosen = uids[start : start + _SIZES_AT_ONCE]
-            sizes = await self.handover.inbox.sizes(chosen) if self.goes_on() else {}
-            for uid in filter(self.troubles.is_due, sorted(sizes.keys() & chosen)):
-                weight = BATCH_BYTES if self.troubles.goes_alone(uid) else sizes[uid]
-                if batch and (total + weight > BATCH_BYTES or len(batch) == BATCH_MAILS):
+            for uid in group:
+                if uid not in sizes:  # gone, or unreadable
+                    self.troubles.set_aside(uid, None)
+                    continue
+                if batch and (total + sizes[uid] > BATCH_BYTES or len(batch) == BATCH_MAILS):
                     yield batch
+                    if not self.goes_on():
+                        return
                     batch, total = {}, 0
-                if not self.goes_on():
-                    return
-                batch[uid], total = sizes[uid], total + weight
+                batch[uid], total = sizes[uid], total + sizes[uid]
             if batch:
                 yield batch
 
-    async def _fetch(self, batch: Batch) -> dict[int, bytes]:
+    def _groups(self, uids: list[int]) -> Iterator[list[int]]:
+        for is_alone, run in groupby(uids, self.troubles.goes_alone):
+            while group := list(islice(run, 1 if is_alone else _SIZES_AT_ONCE)):
+                yield group
+
+    async def _fetch(self, ask: Callable[[list[int]], Awaitable[T]], uids: list[int]) -> T:
         try:
-            return await self.handover.inbox.bodies(list(batch))
+            return await ask(uids)
         except MailboxError:
-            self.troubles.suspect(batch)
+            self.troubles.suspect(uids)
             raise
 
     async def _note_attempt(self, batch: Batch) -> list[Staged]:
         """If we die now, the next primary knows which mails we had in hand."""
         with suppress(QueueUnavailableError, MessageRefusedError):
             ids = tuple(map(self.handover.ids.of, batch))
-            return await self.handover.staging.add((Staged(ATTEMPT, ids), None))
+            return await self.handover.staging.add((Staged(ATTEMPT, ids, THIS_RUN), None))
         return []
 
     async def _pack(self, bodies: dict[int, bytes], batch: Batch, load: Load) -> Packed:
@@ -101,7 +111,7 @@ class Shift:
         def pack() -> Packed:
             parcels = self.courier.pack_all({ids[uid]: bodies[uid] for uid in ids}, load, deadly)
             return {
-                uid: (parcels[our_id], fingerprint(bodies[uid], batch[uid]))
+                uid: (parcels[our_id], self.courier.fingerprint(bodies[uid], batch[uid]))
                 for uid, our_id in ids.items()
                 if our_id in parcels
             }

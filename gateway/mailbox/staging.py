@@ -5,15 +5,18 @@ and is committed by removing the flag, so that no later step must touch it befor
 A message in any other format is left alone.
 """
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gateway.errors import FencedError, MailboxError, MessageRefusedError, QueueUnavailableError
+from gateway.errors import FencedError, FolderError, MessageRefusedError, QueueUnavailableError
 from gateway.mailbox.folders import Listed, Mailbox
 from pipeline.outcome import Route
 
 SENT = "sent"  # the draft went to an address; this is only the receipt
 ATTEMPT = "attempt"  # these mails were about to be processed
+
+THIS_RUN = secrets.token_hex(4)  # in place of an attempt's fingerprint
 
 _HEADER, _FORMAT = "X-Preclean-Staged", "v1"
 _KINDS = (*Route, SENT, ATTEMPT)
@@ -38,13 +41,14 @@ class Staging:
         """By name, so success proves that nobody has taken over yet. Returns its size."""
         try:
             return (await self.mailbox.select(self._folder)).total
-        except MailboxError:
-            if not await self.mailbox.has_folder(self._folder):
+        except FolderError:
+            if self._folder not in await self.mailbox.folders_starting(self._folder):
                 raise FencedError("another node has taken over") from None
             raise
 
     async def listed(self) -> list[Staged]:
-        await self.open()
+        if not await self.open():
+            return []
         found = map(_staged, await self.mailbox.headers("1:*", [_HEADER]))
         return sorted(filter(None, found), key=lambda staged: staged.uid)
 
@@ -69,7 +73,7 @@ class Staging:
         await self.open()
 
     async def release(self, drafts: Sequence[Staged], folder: str) -> bool:
-        return await self.mailbox.move([draft.uid for draft in drafts], folder, is_our_folder=True)
+        return await self.mailbox.file([draft.uid for draft in drafts], folder, is_our_folder=True)
 
     async def discard(self, items: Sequence[Staged]) -> None:
         if uids := [item.uid for item in items if item.uid]:

@@ -9,11 +9,11 @@ from statistics import fmean
 import aiohttp
 
 from gateway.background import in_background
-from gateway.errors import MailboxError
+from gateway.errors import FolderError, MailboxError
 from gateway.health import Health, State
-from gateway.mailbox.epochs import Epochs
+from gateway.mailbox.epochs import all_staging_folders
 from gateway.mailbox.folders import connected
-from gateway.mailbox.lease import CONNECTING, Lease, folder_stem
+from gateway.mailbox.lease import CONNECTING, Lease
 from gateway.mailbox.names import since
 from gateway.metrics import Metrics
 from gateway.oauth import Tokens
@@ -44,7 +44,12 @@ class Monitor:
         self._takeovers = 0
 
     async def check(self) -> None:
+        with suppress(asyncio.CancelledError):  # by a stop, which apscheduler would call an error
+            await self._check_all()
+
+    async def _check_all(self) -> None:
         await self._check_canary()
+        await self._alerts.flush()
         self._check_scores()
         if self._settings.imap.host:
             await self._check_mailbox()
@@ -103,13 +108,14 @@ class Monitor:
             await mailbox.select(settings.imap.inbox, read_only=True)
             if waiting := await mailbox.search(*since(settings.imap.since)):
                 arrivals.append(await mailbox.arrival(waiting[0]))
-        async with connected(settings.queue_account, self._tokens) as mailbox:
-            for epoch in await Epochs(folder_stem(settings), settings.node).existing(mailbox):
-                with suppress(MailboxError):  # it may just have been renamed
-                    await mailbox.select(epoch.folder, read_only=True)
-                    if staged := await mailbox.search("UNFLAGGED"):
-                        arrivals.append(await mailbox.arrival(staged[0]))
-                        waiting += staged
+        for account in settings.imap_accounts:
+            async with connected(account, self._tokens) as mailbox:
+                for folder in await all_staging_folders(mailbox):
+                    with suppress(FolderError):  # it may just have been renamed
+                        await mailbox.select(folder, read_only=True)
+                        if staged := await mailbox.search("UNFLAGGED"):
+                            arrivals.append(await mailbox.arrival(staged[0]))
+                            waiting += staged
         ages = ((datetime.now(UTC) - arrival).total_seconds() for arrival in arrivals if arrival)
         return len(waiting), max([0, *ages])
 
@@ -126,7 +132,10 @@ class Monitor:
         except (aiohttp.ClientError, TimeoutError, ValueError, KeyError, TypeError):
             self._report(part, "It does not answer.")
         else:
-            self._report(part, None if response.status == 200 else f"{told}, and down.", fine=told)
+            problem = None if response.status == 200 else f"{told}, and down."
+            if report["role"] == self._health.role == "primary":
+                problem = f"{told}, and so is this node: give both the same mailbox and queues."
+            self._report(part, problem, fine=told)
 
     def _report(
         self, part: str, problem: str | None, state: State = "degraded", fine: str = ""

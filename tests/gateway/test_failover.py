@@ -1,16 +1,17 @@
 """Two nodes on Dovecot. pymap would hide the races."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import count
 
 import pytest
 
 from gateway.mailbox.heartbeat import Heartbeat
-from gateway.mailbox.lease import folder_stem
+from gateway.mailbox.identity import folder_stem
 from gateway.settings import Settings
 from tests.support.holdup import Holdup
-from tests.support.servers import MailClient, changed, eventually, running_dovecot
+from tests.support.servers import WITH_ACL, MailClient, Proxy, changed, eventually, running_dovecot
 from tests.support.shop import mail, numbered
 
 AGENT = "Agent Queue"
@@ -262,3 +263,50 @@ async def test_a_server_that_cannot_rename_needs_the_fence_waived(
     assert await client.subjects("INBOX") == SUBJECTS
     async with serving(imap=imap, standby={"fence": False}):
         assert await settled(client) == SUBJECTS
+
+
+async def test_an_original_that_will_not_leave_is_not_drafted_over_and_over(
+    dovecot_account, serving, caplog
+):
+    with running_dovecot(f"{WITH_ACL}imap_capability = IMAP4rev1 UIDPLUS ACL") as dovecot:
+        client = MailClient(imap := dovecot_account(dovecot))
+        await client.post(MAILS[0])
+        await client.do(lambda c: c.setacl("INBOX", "owner", "lrwsika"))
+        async with serving(imap=changed(imap, poll_every=0.05)) as service:
+            await eventually(lambda: caplog.text.count("did not move 1 originals") > 3)
+            assert service.health.report().status == "degraded"
+        assert (await client.subjects(AGENT), await client.subjects("Processed")) == (
+            [],
+            ["Order 0"],
+        )
+
+
+async def test_an_unusable_queue_holds_only_its_own_drafts(imap, client, serving):
+    await client.post(*MAILS)
+    async with serving(imap=imap, queues={"escalation": "x" * 300}) as service:
+        await client.wait_for(AGENT, 2)
+        await eventually(lambda: service.health.report().status == "degraded")
+    assert len(await staged(client)) == 1
+
+
+async def test_a_mail_whose_very_size_breaks_the_connection_blocks_no_other(imap, client, serving):
+    class Fragile(Proxy):
+        async def _pump(self, reader, writer, is_from_client):
+            while data := await reader.read(65536):
+                if re.search(rb"FETCH 1\b.*RFC822.SIZE", data):
+                    break
+                writer.write(data)
+            writer.close()
+
+    await client.post(*MAILS)
+    async with (
+        Fragile(imap.port) as proxy,
+        serving(imap=changed(imap, port=proxy.port), standby=QUICK),
+    ):
+        await client.wait_for("Escalations", 1)
+    assert await client.subjects("INBOX") == ["Order 0"]
+
+
+def test_two_spellings_of_a_login_share_one_fence(imap):
+    other = changed(imap, username=f"{imap.username}@aurora.example")
+    assert folder_stem(Settings(imap=imap)) == folder_stem(Settings(imap=other))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.servers import PASSWORD, MailClient, changed, running_dovecot
+from tests.support.servers import PASSWORD, WITH_ACL, MailClient, changed, running_dovecot
 from tests.support.shop import ANNS_SECRET, QUOTE, WARRANTY, mail, numbered, text_of
 
 AGENT = "Agent Queue"
@@ -33,7 +33,7 @@ def command(preclean, imap, configure):
     return lambda *arguments, **given: asyncio.to_thread(preclean, *arguments, **given)
 
 
-async def test_doctor_tries_everything_and_leaves_nothing(
+async def test_doctor_tries_everything_and_leaves_no_scratch(
     command, configure, imap, client, helpdesk, site
 ):
     site.answer = lambda request: "ok"
@@ -55,7 +55,8 @@ async def test_doctor_tries_everything_and_leaves_nothing(
         "alerts",
     ]
     assert "preclean.toml is open to every user here: chmod o=" in report
-    assert (await client.folders(), helpdesk.envelopes, len(site.requests)) == (["INBOX"], [], 1)
+    assert await client.folders() == [AGENT, "Automated", "Escalations", "INBOX", "Processed"]
+    assert (helpdesk.envelopes, len(site.requests)) == ([], 1)
 
 
 async def test_doctor_says_how_to_mend(command, configure, imap, shop):
@@ -81,9 +82,21 @@ async def test_doctor_finds_a_fence_that_does_not_hold(command, configure, dovec
         m.setattr("gateway.mailbox.folders.Mailbox.rename", copy_only)
         configure(account := dovecot_account(server))
         report = (await command("doctor", status=1)).stdout
-        assert await MailClient(account).folders() == ["INBOX"]
+        assert "doctor" not in str(await MailClient(account).folders())
     assert "lacks MOVE" in report
     assert "still takes mail under its old name; run one node" in report
+
+
+async def test_doctor_finds_a_missing_right_and_drafts_left_behind(
+    command, configure, client, dovecot_account
+):
+    await client.do(lambda c: c.create("preclean-0-staging-3-free"))
+    await client.post(mail(), folder="preclean-0-staging-3-free")
+    assert "holds drafts of other settings" in (await command("doctor")).stdout
+    with running_dovecot(WITH_ACL) as server:
+        configure(account := dovecot_account(server))
+        await MailClient(account).do(lambda c: c.setacl("INBOX", "owner", "lrwsika"))
+        assert "may not remove mail from 'INBOX'" in (await command("doctor", status=1)).stdout
 
 
 async def test_a_dry_run_changes_nothing(command, client, home):

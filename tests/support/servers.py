@@ -20,6 +20,7 @@ from gateway.mailbox.names import folder_name
 from tests.support.shop import parsed
 
 PASSWORD = 'se"cr\\et!'
+WITH_ACL = "mail_plugins = acl imap_acl\nplugin {\n acl = vfile\n}\n"
 _DOVECOT = """
 base_dir = {home}/run
 state_dir = {home}/state
