@@ -57,8 +57,15 @@ class SemanticMatcher:
 
     def match(self, text: str, subject: str = "") -> Match:
         tally = Tally({}, [], [])
-        paragraphs = paragraphs_of(text) + paragraphs_of(subject)
-        passages = [passage for part in paragraphs for passage in self._passages(part)]
+        self._read(text, tally)
+        near = list(tally.near)
+        self._read(subject, tally)
+        if tally.chosen:  # a subject's few words come near to many things
+            tally.near = near
+        return tally.as_match(self._keys)
+
+    def _read(self, text: str, tally: Tally) -> None:
+        passages = [passage for part in paragraphs_of(text) for passage in self._passages(part)]
         asking_first = sorted(range(len(passages)), key=lambda at: not _asks(passages[at]))
         for at in sorted(asking_first[:_MAX_PASSAGES]):
             words = " ".join(passages[at].sentences)
@@ -66,7 +73,6 @@ class SemanticMatcher:
                 self._add(passages[at], tally)
             else:
                 self._lexical.add(words, tally)
-        return tally.as_match(self._keys)
 
     def _passages(self, sentences: list[str]) -> Iterator[_Passage]:
         passage = _Passage([], [])

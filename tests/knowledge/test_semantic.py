@@ -124,6 +124,11 @@ def test_a_near_miss_is_shown_apart_from_the_facts(sentence_model, make_pipeline
     assert "Verified facts" not in outcome.reply
 
 
+def test_a_vague_subject_adds_no_suggestion_to_a_clear_question(matcher):
+    assert matcher.match("", "Order 48213").suggested
+    assert matcher.match("Is it under warranty?", "Order 48213").suggested == ()
+
+
 def test_only_new_texts_are_read_after_a_restart(sentence_model, reads, home):
     def restart(entries):
         reads.clear()
