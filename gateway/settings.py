@@ -48,6 +48,11 @@ def _address(text: str) -> str:
     return text
 
 
+def _require_both_or_neither(username: str | None, password: SecretStr | None) -> None:
+    if (username is None) != (password is None):
+        raise ValueError("username and password go together")
+
+
 def _destination(text: str) -> str:
     return _address(text) if "@" in text else text
 
@@ -85,8 +90,8 @@ class ServerSettings(Section):
             raise ValueError('security "none" is for loopback only; use "tls" or "starttls"')
         if self.auth == "oauth" and (self.password or not self.username):
             raise ValueError('auth "oauth" needs a username, and no password')
-        if self.auth == "password" and (self.username is None) != (self.password is None):
-            raise ValueError("username and password go together")
+        if self.auth == "password":
+            _require_both_or_neither(self.username, self.password)
         if self.username and not self.host:
             raise ValueError("a username is set, but no host")
         try:
@@ -177,8 +182,7 @@ class SmtpSettings(Section):
     def _usable(self) -> Self:
         if self.listen and not self.recipients:
             raise ValueError("needs recipients: the addresses that the relay takes mail for")
-        if (self.username is None) != (self.password is None):
-            raise ValueError("username and password go together")
+        _require_both_or_neither(self.username, self.password)
         is_exposed = self.listen and not is_loopback(self.listen.host)
         if self.security == "none" and (self.cert_file or (self.username and is_exposed)):
             raise ValueError('a certificate, or a login beyond loopback, needs security "starttls"')

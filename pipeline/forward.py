@@ -10,7 +10,7 @@ from urllib.parse import quote
 from accounts.addresses import Address
 from pipeline.mime.headers import Field, encode_address, encode_text, make_field
 from pipeline.mime.mask import mask_bytes, mask_field, mask_mail
-from pipeline.mime.part import Part, TooComplexError, parse_header
+from pipeline.mime.part import Part, TooComplexError, parse_header, parse_opening
 from pipeline.mime.people import addresses_in
 from pipeline.mime.read import Mail, author_email
 from pipeline.mime.write import Entity, attached_entity, file_entity, multipart, text_entity
@@ -122,7 +122,7 @@ def _about(
     mail: Mail, content: Entity, outcome: Outcome, stamp: Stamp, pipeline: Pipeline
 ) -> bytes:
     """Our own content, under the headers that identify and thread the mail."""
-    head = parse_header(mail.raw[:100_000].rpartition(b"\n")[0] + b"\n")
+    head = parse_opening(mail.raw)
     wanted = ("from", "reply-to", "to", "cc", "date", "message-id", "in-reply-to", "references")
     fields = [mask_field(field, pipeline.secrets) for field in head.fields if field.name in wanted]
     fields += [make_field("Subject", encode_text(outcome.subject[:500]))]

@@ -128,7 +128,7 @@ class Drain:
                 self._lease.follows_a_crash = False
             due = [uid for uid in waiting if uid not in left.unmoved and troubles.is_due(uid)]
             shift = Shift(handover, self._courier, troubles, self._sent, self._goes_on)
-            is_clear = await shift.work(due) and not (left.unmoved or left.unreleased)
+            is_clear = await shift.work(due) and left.is_clear
             self._backoff.reset()
             if troubles.stuck or not is_clear:
                 self._health.set(

@@ -30,8 +30,12 @@ class Left:
     """What is still in staging, by the UIDs of the sources."""
 
     unmoved: set[int] = field(default_factory=set)  # they have their draft, but could not leave
-    unreleased: int = 0  # drafts that their queue did not take
+    has_unreleased: bool = False  # a queue did not take its drafts
     attempts: Counter[int] = field(default_factory=Counter)
+
+    @property
+    def is_clear(self) -> bool:
+        return not (self.unmoved or self.has_unreleased)
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ class Handover:
         await self.staging.discard(list(spent))  # first, so that no spare copy outlives its twin
         for route in Route:
             if drafts := [draft for draft in ready if draft.kind == route]:
-                left.unreleased += 0 if await self._release(drafts, route) else len(drafts)
+                left.has_unreleased |= not await self._release(drafts, route)
         return left
 
     async def _release(self, drafts: list[Staged], route: Route) -> bool:

@@ -138,7 +138,7 @@ class Shift:
             self.troubles.clear(uid)
             if uid not in left.unmoved:
                 self.sent.discard(ids.of(uid))
-        return not (left.unmoved or left.unreleased)
+        return left.is_clear
 
     async def _stage_together(self, packed: Packed) -> dict[int, Outcome]:
         staging = self.handover.staging

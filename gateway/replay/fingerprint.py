@@ -34,7 +34,7 @@ def fingerprint(pipeline: Pipeline) -> Fingerprint:
 
 def _sentence_model(pipeline: Pipeline) -> list[str | None] | None:
     settings = pipeline.settings.knowledge
-    if settings.matcher == "lexical" or pipeline.knowledge_parts.lacks_model:
+    if not pipeline.knowledge_parts.is_semantic:
         return None
     from knowledge.embeddings import model_files
 

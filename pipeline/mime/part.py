@@ -147,6 +147,11 @@ def parse_header(raw: bytes) -> Part:
     return _part(raw, prologue.end() if prologue else 0, len(raw), "text/plain")
 
 
+def parse_opening(raw: bytes) -> Part:
+    """Only the first whole lines, for the header of a mail that is not safe to read further."""
+    return parse_header(raw[:100_000].rpartition(b"\n")[0] + b"\n")
+
+
 def parse_mail(raw: bytes) -> Part:
     root = parse_header(raw)
     pending, count = [(root, 0)], 0

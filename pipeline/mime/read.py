@@ -12,7 +12,14 @@ from pipeline.mime.body import Body, read_body
 from pipeline.mime.charsets import codec_for
 from pipeline.mime.containers import parse_and_open
 from pipeline.mime.headers import decode_words
-from pipeline.mime.part import Attachment, Part, TooComplexError, parse_header, with_crlf
+from pipeline.mime.part import (
+    Attachment,
+    Part,
+    TooComplexError,
+    parse_header,
+    parse_opening,
+    with_crlf,
+)
 from pipeline.mime.passed_on import find_in_form, find_passed_on
 from pipeline.reasons import Reason
 from pipeline.seal import Seal
@@ -57,7 +64,7 @@ def read_mail(raw: bytes, trust: Trust, max_bytes: int) -> Mail:
 def unread_mail(raw: bytes) -> Mail:
     """With no look at its body."""
     raw = with_crlf(raw)
-    head = parse_header(raw[:100_000].rpartition(b"\n")[0] + b"\n")
+    head = parse_opening(raw)
     senders = [*people.addresses_in(head, "reply-to"), *people.addresses_in(head, "from")]
     inquiry = Inquiry(
         subject=" ".join(decode_words(head.header("subject")).split()),

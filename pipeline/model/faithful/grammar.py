@@ -10,7 +10,6 @@ from pipeline.model.faithful.tokens import Token
 _SHORT_FOR = {"'s": ("is", "has"), "'d": ("would", "had")}
 _BE = frozenset(("am", "is", "are", "was", "were", "be", "been", "'s"))
 _HAVE = frozenset(("has", "have", "had"))
-_DO = frozenset(("do", "does", "did"))
 _TAKE_PLAIN_FORM = english.AUXILIARIES - _BE - _HAVE
 _NO_ARTICLE_BEFORE = frozenset(("few", "little", "most", "second", "third", "quarter", "number"))
 
