@@ -10,7 +10,7 @@ from accounts.redaction.spans import Kind, Span
 _LETTER = r"[^\W\u2e80-\u9fff]"
 _LOCAL = rf"(?:{_LETTER}|[.%+'&=#$!*~-])"
 _LABEL = rf"(?:{_LETTER}|-){{1,63}}+"
-_DOT = r"(?:\.| ?[(\[]dot[)\]] ?| dot )"
+_DOT = r"(?:\.|[ ]?[(\[]dot[)\]][ ]?|[ ]dot[ ])"
 _ENDING = "(?:com|net|org|edu|gov|info|biz|io|co|uk|ca|cn|de)"
 _EMAIL = re.compile(
     rf"""(?<!{_LOCAL})(?:{_LOCAL}++|"[^"\n@]{{1,64}}"|(?<![\u4e00-\u9fff])[\u4e00-\u9fff]++(?=@))
