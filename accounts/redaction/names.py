@@ -1,23 +1,246 @@
-"""Names: every word that the dictionary does not know."""
+"""Names, found the other way round: a word leaves only if it is known to be harmless.
+
+A word that is both, such as Mark or Baker, is judged by its case and its neighbours. A name then
+grows over the initials, particles and further names beside it.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 
+from accounts.redaction.lexicon import UNITS, VEHICLES, Sort, count_of, given_names, surnames
 from accounts.redaction.spans import Kind, Span
+from accounts.redaction.tokens import Case, Tokens, Word
+from accounts.redaction.vocabulary import listed
 
-_CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W\d_]{3,}\b")
+_TITLES = listed("words.titles")
+_DOUBTFUL_TITLES = listed("words.doubtful_titles")
+_PARTICLES = listed("words.particles")
+_CALENDAR = listed("words.calendar")
+_CERTAIN_CUES = listed("cues.certain")
+_LIKELY_CUES = listed("cues.likely")
+_FOLLOWING_CUES = listed("cues.following")
+_VOWEL = re.compile("[aeiouy]")
+_WITHIN_A_NAME = frozenset((" ", "  ", "-", "_", "\t"))
+_AFTER_A_CUE = re.compile(r"[ \t]*[:,?/]?\s*")
+_AFTER_AN_INITIAL = frozenset((".", ". "))
+_VERY_COMMON = 100_000  # long, good, house: a name only beside another one
+_LONGEST_NAME = 4
 
 
-@cache
-def _common() -> frozenset[str]:
-    from spellchecker import SpellChecker
+def find_names(tokens: Tokens, known: Iterable[Span]) -> Iterator[Span]:
+    """`known` names are taken on trust, and grow like those that are found."""
+    seeds = {at for at in tokens.notable if _is_name(tokens, at)}
+    seeds.update(name for at in tokens.notable if (name := _introduced(tokens, at)))
+    for span in known:
+        seeds.update(range(*(bisect_left(tokens.starts, edge) for edge in span[:2])))
+    first = last = -1
+    for at in sorted(seeds):
+        start = _grown(tokens, at, -1)
+        if last < 0 or start > last + 1 or (start > last and not _are_joined(tokens, last)):
+            if last >= 0:
+                yield tokens.span(first, last, Kind.PERSON)
+            first = start
+        last = max(last, _grown(tokens, at, +1))
+    if last >= 0:
+        yield tokens.span(first, last, Kind.PERSON)
 
-    counts = SpellChecker().word_frequency.dictionary
-    return frozenset(word for word, count in counts.items() if count > 50)
+
+def _is_name(tokens: Tokens, at: int) -> bool:
+    word = tokens.words[at]
+    if word.sort is Sort.NUMBER:
+        return False
+    if word.sort in (Sort.NAME, Sort.UNKNOWN):
+        return _is_long_enough(word) or _is_paired(tokens, at) or _is_cued(tokens, at)
+    if word.sort in (Sort.RARE, Sort.SLIP):
+        return _is_odd_for_a_word(tokens, at) or _is_paired(tokens, at) or _is_cued(tokens, at)
+    if word.plain in given_names() and _has_surname(tokens, at):
+        return True
+    if word.sort is not Sort.EITHER:
+        return word.plain in given_names() and _is_addressed(tokens, at)
+    if word.case is Case.TITLE and _stands_out(tokens, at):
+        return True
+    return (
+        word.plain in given_names() and count_of(word.plain) < _VERY_COMMON and _is_cued(tokens, at)
+    )
 
 
-def find_names(text: str) -> Iterator[Span]:
-    for word in _CAPITALISED.finditer(text):
-        if word[0].lower() not in _common():
-            yield Span(*word.span(), Kind.PERSON)
+def _is_long_enough(word: Word) -> bool:
+    """Short ones, and those that cannot be pronounced, are abbreviations."""
+    if not word.is_ascii:
+        return True
+    if word.plain in given_names() or word.plain in surnames():
+        return word.length > 2 or word.case is Case.TITLE
+    shortest = 3 if word.case is Case.TITLE else 4
+    return word.length >= shortest and bool(_VOWEL.search(word.plain))
+
+
+def _is_odd_for_a_word(tokens: Tokens, at: int) -> bool:
+    """A long word that is one keystroke from another is seldom so by chance; a short one often."""
+    word = tokens.words[at]
+    if word.case is Case.LOWER:
+        return False
+    if word.case is Case.TITLE and not tokens.opens_sentence(at):
+        return word.length > 2 and (word.sort is Sort.RARE or word.length < 10)
+    return word.length > 3 and (word.sort is Sort.RARE or word.length < 7)
+
+
+def _is_paired(tokens: Tokens, at: int) -> bool:
+    """Two doubtful words side by side, as in LI WEI."""
+    return any(
+        _are_joined(tokens, min(at, other))
+        and tokens.words[other].sort in (Sort.NAME, Sort.UNKNOWN)
+        and _VOWEL.search(tokens.words[at].plain)
+        and _VOWEL.search(tokens.words[other].plain)
+        for other in (at - 1, at + 1)
+    )
+
+
+def _is_cued(tokens: Tokens, at: int) -> bool:
+    if not _VOWEL.search(tokens.words[at].plain):
+        return False
+    if tokens.words[at + 1].plain in _FOLLOWING_CUES and tokens.gaps[at + 1] == " ":
+        return tokens.words[at - 1].plain not in ("the", "a", "my", "our")
+    return _has_cue(tokens, at, _LIKELY_CUES) and tokens.words[at].sort is not Sort.SLIP
+
+
+def _has_cue(tokens: Tokens, at: int, cues: frozenset[str]) -> bool:
+    return tokens.follows(at, cues) and bool(_AFTER_A_CUE.fullmatch(tokens.gaps[at]))
+
+
+def _is_addressed(tokens: Tokens, at: int) -> bool:
+    """Will, Jack or April, where only a person can stand."""
+    word, following = tokens.words[at], tokens.words[at + 1]
+    if word.case is not Case.TITLE or word.plain in VEHICLES or following.sort is Sort.NUMBER:
+        return False
+    if word.plain in _CALENDAR and tokens.words[at - 1].plain == "by":
+        return False
+    return word.sort is not Sort.COMMON and word.length > 2 and _is_cued(tokens, at)
+
+
+def _has_surname(tokens: Tokens, at: int) -> bool:
+    """Mark Brown, or MARK T. BROWN."""
+    word = tokens.words[at]
+    has_initial = _is_initial(tokens, at + 1) and _are_joined(tokens, at)
+    end = at + 1 + has_initial
+    surname = tokens.words[end]
+    if (
+        surname.plain not in surnames()
+        or surname.case is not word.case
+        or not _are_joined(tokens, end - 1)
+    ):
+        return False
+    if word.case is Case.TITLE:
+        return Sort.EITHER in (word.sort, surname.sort) and word.plain not in ("my", "so", "an")
+    rarest, commonest = sorted((count_of(word.plain), count_of(surname.plain)))
+    if word.sort is not Sort.EITHER or surname.sort is not Sort.EITHER:
+        return has_initial and surname.sort is not Sort.GRAMMAR and word.sort is Sort.EITHER
+    return has_initial or commonest < _VERY_COMMON or rarest < _VERY_COMMON / 20
+
+
+def _stands_out(tokens: Tokens, at: int) -> bool:
+    """Capitalised, and not for opening a sentence or for being part of a heading."""
+    word = tokens.words[at]
+    for other in (at - 1, at + 1):
+        beside = tokens.words[other]
+        if (
+            beside.case is Case.TITLE
+            and beside.sort in (Sort.COMMON, Sort.TRADE)
+            and _are_joined(tokens, min(at, other))
+            and not tokens.opens_sentence(other)
+        ):
+            return False
+    if not tokens.opens_sentence(at):
+        return True
+    return tokens.words[at + 1].sort is not Sort.TRADE and count_of(word.plain) < (
+        _VERY_COMMON / 4 if word.plain in given_names() else _VERY_COMMON / 40
+    )
+
+
+def _introduced(tokens: Tokens, at: int) -> int | None:
+    """The name that a title, or words such as "name is", bring in."""
+    cue = tokens.words[at].plain
+    if cue in _TITLES or cue in _DOUBTFUL_TITLES:
+        word = tokens.words[at + 1]
+        if (
+            tokens.gaps[at + 1] not in (" ", ".", ". ")
+            or word.sort is Sort.NUMBER
+            or not word.plain
+        ):
+            return None
+        if word.sort is Sort.GRAMMAR:
+            return at + 1 if _is_initial(tokens, at + 1) and cue in _TITLES else None
+        if cue in _TITLES or word.sort not in (Sort.TRADE, Sort.COMMON):
+            return at + 1 if word.plain not in _TITLES else None
+        is_written_as_name = word.case is tokens.words[at].case is Case.TITLE
+        return at + 1 if is_written_as_name and word.plain in surnames() else None
+    if cue not in _CERTAIN_CUES:
+        return None
+    name = at + 2 if tokens.words[at + 1].plain in ("is", "was", "him", "her") else at + 1
+    word = tokens.words[name]
+    if word.sort is Sort.NUMBER or not _AFTER_A_CUE.fullmatch(tokens.gaps[name]):
+        return None
+    if tokens.words[at - 1].plain in ("part", "op", "operation", "model", "product"):
+        return None
+    is_listed = word.plain in given_names() or word.plain in surnames()
+    if word.sort is Sort.GRAMMAR:
+        return name if is_listed and word.case is Case.TITLE and word.length > 2 else None
+    is_harmless = word.sort in (Sort.TRADE, Sort.COMMON)
+    return name if is_listed or not is_harmless or word.case is Case.TITLE else None
+
+
+def _are_joined(tokens: Tokens, at: int) -> bool:
+    """Whether this word and the next can belong to one name."""
+    if at < 0 or not tokens.words[at + 1].plain or tokens.has_ending(at):
+        return False
+    gap = tokens.gaps[at + 1]
+    return gap in _WITHIN_A_NAME or (gap in _AFTER_AN_INITIAL and tokens.words[at].length == 1)
+
+
+def _is_initial(tokens: Tokens, at: int) -> bool:
+    word = tokens.words[at]
+    if word.length != 1 or word.sort is Sort.NUMBER or "/" in tokens.gaps[at] + tokens.gaps[at + 1]:
+        return False
+    return tokens.gaps[at + 1].startswith(".") or word.plain not in "aiw"
+
+
+def _grown(tokens: Tokens, seed: int, step: int) -> int:
+    """The last word of the name in one direction."""
+    edge = at = seed
+    for _ in range(_LONGEST_NAME):
+        if not _are_joined(tokens, min(at, at + step)):
+            break
+        at += step
+        if _is_initial(tokens, at) or _belongs(tokens, at, tokens.words[seed], step):
+            edge = at
+        elif tokens.words[at].plain not in _PARTICLES:
+            break
+    return edge
+
+
+def _belongs(tokens: Tokens, at: int, seed: Word, step: int) -> bool:
+    word = tokens.words[at]
+    if word.sort is Sort.NUMBER or word.plain in _TITLES or word.plain in _DOUBTFUL_TITLES:
+        return False
+    if word.sort in (Sort.NAME, Sort.UNKNOWN, Sort.RARE, Sort.SLIP):
+        is_abbreviation = word.is_ascii and not _VOWEL.search(word.plain) and word.plain != "ng"
+        return not is_abbreviation and (word.case is seed.case or word.sort is Sort.NAME)
+    if word.case is not seed.case:
+        return False
+    is_listed = word.plain in (surnames() if step > 0 else given_names())
+    if word.case is Case.TITLE:
+        if word.plain in VEHICLES and tokens.words[at + step].plain in VEHICLES:
+            return False
+        if word.sort is Sort.GRAMMAR:
+            return is_listed and word.length > 2
+        if word.sort is Sort.TRADE or tokens.opens_sentence(at):
+            return is_listed or word.sort is Sort.EITHER
+        return True
+    if word.sort is Sort.EITHER:
+        return is_listed or count_of(word.plain) < _VERY_COMMON / 5
+    # JOHN HOOD, but not JOHN KEY FOB or JOHN FORD ESCAPE
+    is_last = tokens.words[at + step].sort is not Sort.TRADE or not _are_joined(
+        tokens, min(at, at + step)
+    )
+    is_trade = word.sort is Sort.TRADE and (step > 0 or word.plain not in UNITS)
+    return is_trade and is_listed and is_last and seed.sort is Sort.NAME

@@ -1,35 +1,63 @@
 """The order of the stages. Each sees the text with what the earlier ones found blanked out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
+from accounts.redaction.addresses import find_addresses
+from accounts.redaction.chinese import find_chinese_names, find_chinese_places
 from accounts.redaction.folding import Folded
 from accounts.redaction.identifiers import find_identifiers
 from accounts.redaction.internet import find_emails, find_sites
 from accounts.redaction.names import find_names
-from accounts.redaction.spans import MASK, TAKEN, Span, blanked, masked, merged
+from accounts.redaction.spans import MASK, TAKEN, Keep, Kind, Span, blanked, masked, merged
+from accounts.redaction.tokens import Tokens
 from knowledge.redacted import Redacted
+
+_MOST_ROUNDS = 6  # keeps the cost linear; natural text settles in two
 
 
 def find(text: str) -> list[Span]:
     """The personal data in the text: sorted, and not overlapping."""
-    return _find(text, [], None)
+    return _find(text, [], _keep_nothing)
 
 
-def redact(
-    text: str, known: Iterable[Span] = (), keep: Callable[[str], bool] | None = None
-) -> Redacted:
-    """The text with a mask, such as [PHONE], in the place of each piece of personal data."""
-    return Redacted(masked(text, _find(text, list(known), keep)))
+def redact(text: str, known: Iterable[Span] = (), keep: Keep | None = None) -> Redacted:
+    """The text with a mask, such as [PHONE], in the place of each piece of personal data.
+
+    `known` spans are always masked, and may overlap. `keep` says that a token with a digit is one
+    of the store's order, part or operation numbers, which then stays.
+    """
+    certain = [span for span in known if span.start < span.end]
+    # A mask changes its neighbours' context, so go on until redacting again would change nothing.
+    for _ in range(_MOST_ROUNDS):
+        spans = _find(text, certain, keep or _keep_nothing)
+        if not spans:
+            break
+        text, certain = masked(text, spans), []
+    return Redacted(text)
 
 
-def _find(text: str, known: list[Span], keep: Callable[[str], bool] | None) -> list[Span]:
+def _keep_nothing(token: str) -> bool:
+    return False
+
+
+def _find(text: str, known: list[Span], keep: Keep) -> list[Span]:
+    """Known spans are not blanked: a known name must not hide the email address that holds it."""
     folded = Folded(text)
     rest = MASK.sub(lambda mask: TAKEN * len(mask[0]), folded.text)
-    rest = blanked(rest, merged(map(folded.from_original, known)))
     found: list[Span] = []
-    for stage in (find_emails, find_sites, partial(find_identifiers, keep=keep), find_names):
-        spans = merged(stage(rest))
-        found += spans
-        rest = blanked(rest, spans)
+    for stage in (
+        find_emails,
+        find_sites,
+        find_chinese_places,
+        partial(find_identifiers, keep=keep),
+        find_chinese_names,
+    ):
+        if spans := merged(stage(rest)):
+            found += spans
+            rest = blanked(rest, spans)
+    tokens = Tokens(rest)
+    people = merged(folded.from_original(span) for span in known if span.kind is Kind.PERSON)
+    found += find_addresses(tokens)
+    found += find_names(tokens, people)
     return merged([*known, *map(folded.to_original, found)])

@@ -27,6 +27,9 @@ class Span(NamedTuple):
     kind: Kind
 
 
+Keep = Callable[[str], bool]
+Verdict = tuple[Span | None, int]  # what to mask of a token, and where to read on
+
 MASK = re.compile(rf"\[(?:{'|'.join(Kind)})\]")
 TAKEN = "\0"  # stands for each character that an earlier stage has dealt with
 

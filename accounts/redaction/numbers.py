@@ -1,0 +1,105 @@
+"""Runs of digits. Seven or more are masked, unless they are shown to be something harmless.
+
+No checksum or numbering plan is consulted: a card or phone with one digit mistyped still tells
+too much. The shape only chooses the name of the mask.
+"""
+
+import re
+
+from accounts.redaction.labels import Label, label_before
+from accounts.redaction.lexicon import UNITS
+from accounts.redaction.spans import Keep, Kind, Span, Verdict
+
+_FLAGS = re.VERBOSE | re.IGNORECASE | re.ASCII
+_DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_UNIT = rf"(?:{'|'.join(sorted(UNITS))})\b"
+_DATE = re.compile(
+    rf"""(?: {_YEAR}(?P<a>[-/.]){_MONTH}(?P=a){_DAY}(?:T\d\d)?
+    | (?:{_MONTH}(?P<b>[-/.]){_DAY}(?P=b)|{_DAY}(?P<c>[-/.]){_MONTH}(?P=c))(?:{_YEAR}|\d\d)
+    | {_DAY}[ ]{_DAY}[ ]{_YEAR}(?![ ]\d) | {_MONTH}[-/]{_YEAR} | {_YEAR}年{_MONTH}月{_DAY}日?
+    )(?!\d|[-/.]\d{{1,4}}+(?![-/.]\d\d?[-/.]))""",
+    _FLAGS,
+)
+_QUANTITY = re.compile(
+    rf"""(?: \d{{1,3}}(?:,\d{{3}}){{1,3}}(?:\.\d\d?)? | \d{{1,3}}(?:\.\d{{3}}){{1,2}},\d\d  # amounts
+      | \d{{1,7}}\.\d\d? | \d\.\d{{3}} | \d\d?:\d\d(?::\d\d)?
+      | \d\d?(?:/\d\d?){{1,3}}(?!/|[ ]\d\d[ ]\d\d)  # tread depths and pressures
+      | {_YEAR}[ ]?[-/ ][ ]?(?:{_YEAR}|[1-5]500|[1-9][05]0)(?![ ]\d)  # years, or a year and a model
+      | [1-9]\d{{0,3}}00[ ]?-[ ]?[1-9]\d{{0,3}}00
+    )(?![-.]?\d)
+    | (?:\d{{1,6}}[ ]?[-/][ ]?)?\d{{1,6}}[ -]?{_UNIT}
+    | \d{{3}}/\d\d[ /-]?z?r?[ ]?[12]\d(?![ -]?\d\d\d)  # a tyre size""",
+    _FLAGS,
+)
+_UNMISTAKABLE = re.compile(
+    rf"""(?: (?P<NUMBER>[1-9]\d{{5}}{_YEAR}[01]\d[0-3]\d{{4}}[\dx])  # a Chinese identity card
+    | (?P<CARD>\d{{4}}(?P<a>[ .-])\d{{4}}(?:(?P=a)\d{{4}}){{2}}(?:(?P=a)\d{{3}}(?![-.]\d))?
+        | 3\d{{3}}[ -]\d{{6}}[ -]\d{{4,5}} | [1-9]\d{{13,18}})
+    | (?P<SSN>\d{{3}}(?P<b>[ .-])\d\d(?P=b)\d{{4}}(?![ -]\d))
+    | (?P<PHONE>(?:(?:00)?1[ .-]{{0,2}}\(?)?\d{{3}}[) ./-]{{1,3}}\d{{3}}[ .-]{{1,3}}\d{{4}}
+        (?:,?[ ]?(?:x|ext\.?)[ ]?\d{{1,6}})?)
+    )(?![-.]?\d)""",
+    _FLAGS,
+)
+_GROUPS = re.compile(
+    rf"""\d++(?:
+      (?:[ ]?[-./][ ]?(?=\d{{3}}) | [-./] | [ ]{{1,2}} | \)[ .-]{{0,3}} | [ .-]?\((?=\d{{1,4}}\)))
+      (?!\d{{1,3}}(?:,\d{{3}}|:\d\d|/\d\d?\b) | \d{{1,6}}[ ]?{_UNIT} | {_YEAR}-\d\d-\d\d\b
+        | \d++(?:[a-wyz]{{1,3}}\d|-[a-z]\w?\d))
+      \d++
+    ){{0,18}}(?:[ ]?(?:x|ext\.?)[ ]?\d{{1,6}})?""",
+    _FLAGS,
+)
+_OPENING = re.compile(r"(?:\(?\+[ ]?\(?|\()\Z")
+_PART = re.compile(
+    r"\d{5}-\d{5}(?:-\d\d)?|\d{5}-\d{3}-\d{3}|\d\d-\d{3,4}-\d\d|\d\d-\d\d-\d-\d{3}-\d{3}"
+)
+_ZIP_PLUS_FOUR = re.compile(r"\d{5}-\d{4}")
+_SHORTEST_PHONE, _SHORTEST_CARD, _LONGEST_ORDER = 7, 12, 11
+
+
+def judge_number(text: str, start: int, end: int, keep: Keep) -> Verdict:
+    """For a token of digits and hyphens, which may be the first group of several."""
+    token = text[start:end]
+    groups = _GROUPS.match(text, start)
+    assert groups
+    run_end = groups.end()
+    digits = sum(map(str.isdigit, groups[0]))
+    label = label_before(text, start) if digits > 2 or run_end > end else None
+    if digits < _SHORTEST_PHONE and label in (None, Label.WORKSHOP):
+        quantity = _QUANTITY.match(text, start)
+        return None, quantity.end() if quantity else run_end
+    opening = _OPENING.search(text, max(0, start - 4), start)
+    is_dialled = bool(opening and "+" in opening[0])
+    first = opening.start() if opening and (is_dialled or ")" in groups[0]) else start
+    # A short number of the store's may also be the first group of a phone.
+    if not is_dialled and (run_end <= end or len(token) > 5) and keep(token):
+        return None, end
+    if not is_dialled and (sure := _UNMISTAKABLE.match(text, start)):
+        kind = next(Kind(name) for name in ("NUMBER", "CARD", "SSN", "PHONE") if sure[name])
+        return Span(first, sure.end(), kind), sure.end()
+    if not is_dialled and (label is not Kind.PHONE or digits < _SHORTEST_PHONE):
+        if date := _DATE.match(text, start):
+            return (
+                Span(start, date.end(), Kind.NUMBER) if label is Label.BIRTH else None
+            ), date.end()
+        if quantity := _QUANTITY.match(text, start):
+            return None, quantity.end()
+    if isinstance(label, Kind) and digits >= (3 if label in (Kind.CARD, Kind.ADDRESS) else 4):
+        return Span(first, run_end, label), run_end
+    is_labelled = label is Label.WORKSHOP or text[start - 1 : start] in ("$", "€", "£", "¥")
+    if not is_dialled and (
+        _PART.fullmatch(token)
+        or (is_labelled and len(token) > 3 and len(token.replace("-", "")) <= _LONGEST_ORDER)
+    ):
+        return None, end
+    if digits < _SHORTEST_PHONE:
+        return None, run_end
+    return Span(first, run_end, _kind(groups[0], digits, is_dialled)), run_end
+
+
+def _kind(number: str, digits: int, is_dialled: bool) -> Kind:
+    if _ZIP_PLUS_FOUR.fullmatch(number):
+        return Kind.ADDRESS
+    is_phone = is_dialled or digits < _SHORTEST_CARD or number.startswith(("0", "86"))
+    return Kind.PHONE if is_phone or "x" in number.lower() else Kind.CARD
