@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gateway.commands.ask import ask
 from gateway.commands.clean import clean
 from gateway.commands.common import config_option
 from gateway.commands.demo import demo
@@ -16,6 +17,8 @@ from gateway.commands.init import init
 from gateway.commands.knowledge import knowledge
 from gateway.commands.mail import mail
 from gateway.commands.model import model
+from gateway.commands.orders import orders
+from gateway.commands.redact import redact
 from gateway.commands.replay import replay
 from gateway.commands.serve import serve
 from gateway.logs import set_up_logging
@@ -33,7 +36,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, init, doctor, serve, clean, replay, history, mail, knowledge, model],
+    commands=[*(demo, init, doctor, serve, clean, replay, history, mail, knowledge, model), *(orders, ask, redact)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="New here? Run `preclean demo`, then `preclean init`.",
 )

@@ -55,3 +55,10 @@ def terms_of(text: str) -> set[str]:
                 terms.add(_stem(word))
     terms.discard("")
     return terms
+
+
+def stems_of(text: str) -> list[str]:
+    """In order, without fillers; single characters where words are not spaced."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    stems = (stem for word in words for stem in (word if _IS_UNSPACED(word) else [_stem(word)]))
+    return list(filter(None, stems))

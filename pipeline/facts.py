@@ -1,8 +1,9 @@
-"""Choose a mail's facts: key codes, then the sender's account, then hints or FAQ matches."""
+"""Choose a mail's facts: key codes, the sender's account and repairs, then hints or FAQ matches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from accounts.directory import Sender
 from accounts.secrets import states_exactly
@@ -15,6 +16,7 @@ from pipeline.inquiry import Inquiry
 REGULAR_KEY = "account_regular_key"
 SECURITY_NOTICE = "account_security_notice"
 IDENTITY_STATUS = "account_identity_status"
+REPAIR_PREFIX = "repair_order_"
 # No hint or FAQ match can yield these. The knowledge base may only reword the two below.
 ACCOUNT_KEYS = frozenset((REGULAR_KEY, SECURITY_NOTICE, IDENTITY_STATUS, "account_secret_key"))
 _WORDING = {
@@ -49,6 +51,15 @@ chiave segreta|секретный ключ|секретного ключа|密�
 )
 
 
+class Repairs(NamedTuple):
+    """What the order store has for one mail."""
+
+    facts: Mapping[str, str] = {}
+    unknown: Sequence[str] = ()  # named in the mail, and not the sender's
+    is_asked: bool = False
+    failed: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Selection:
     expected: dict[str, str | None]  # None where no source has the key
@@ -65,6 +76,7 @@ def select_facts(
     holds_secret: bool,
     base: KnowledgeBase,
     sender: Sender,
+    repairs: Repairs,
 ) -> Selection:
     """`text` and `subject` are cleaned and masked; the inquiry still has its secrets."""
     codes, unknown_codes = base.key_codes.find(f"{text}\n\n{subject}")
@@ -78,12 +90,14 @@ def select_facts(
 
     expected = dict(_looked_up(key, base) for key in codes)
     expected.update(_account_facts(inquiry, wants_account, about_secret, base, sender))
+    expected.update(repairs.facts)
     for key, value in (_looked_up(key, base) for key in inquiry.hints or match.chosen):
         expected.setdefault(key, value)
     near = () if inquiry.hints else filter(None, map(base.get, match.suggested))
     suggestions = {entry.key: entry.value for entry in near}
     # Said whether or not the address has an account, or the draft would give that away.
-    unproven = sender.there_are_accounts and not inquiry.proven and (wants_account or about_secret)
+    is_personal = repairs.is_asked or (sender.there_are_accounts and (wants_account or about_secret))
+    unproven = is_personal and not inquiry.proven
     return Selection(expected, match.candidates, suggestions, unknown_codes, unproven)
 
 

@@ -11,7 +11,7 @@ from knowledge.errors import InputError
 from knowledge.files import version_on_disk
 from knowledge.tables import Column, read_tables
 from pipeline.cleaning import clean
-from pipeline.facts import ACCOUNT_KEYS, select_facts
+from pipeline.facts import ACCOUNT_KEYS, REPAIR_PREFIX, Repairs, select_facts
 from pipeline.inquiry import inquiry_from_text
 from pipeline.preparation import as_plain_text, cleaning_context
 
@@ -69,11 +69,12 @@ class RegressionGate:
         given = inquiry_from_text(cells["email"], {"subject": cells["subject"]})
         inquiry = as_plain_text(given, self._text_limit)
         text = clean(inquiry.text, cleaning_context(inquiry)).text
-        got = select_facts(inquiry, text, inquiry.subject, False, base, Sender(Secrets())).expected
+        nobody = Sender(Secrets())
+        got = select_facts(inquiry, text, inquiry.subject, False, base, nobody, Repairs()).expected
         return Trial(where, _lacking(wanted, tuple(got)), _lacking(tuple(got), wanted))
 
 
 def _lacking(keys: tuple[str, ...], among: tuple[str, ...]) -> tuple[str, ...]:
-    """Account facts do not come from the knowledge base, so they are not its to get wrong."""
-    folded = {key.casefold() for key in among}
-    return tuple(key for key in keys if key.casefold() not in folded | ACCOUNT_KEYS)
+    """A sender's own facts are not the knowledge base's to get wrong."""
+    folded = {key.casefold() for key in among} | ACCOUNT_KEYS
+    return tuple(k for k in keys if k.casefold() not in folded and not k.startswith(REPAIR_PREFIX))

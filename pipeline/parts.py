@@ -22,6 +22,7 @@ from pipeline.settings import (
     DEFAULT_KNOWLEDGE,
     MEBIBYTE,
     ModelSettings,
+    OrderSettings,
     PipelineSettings,
     WebSettings,
 )
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from knowledge.web import WebClient
     from pipeline.model.chat import ChatModel
     from pipeline.model.rewriter import Rewriter
+    from pipeline.repairs import RepairFacts
 
 log = logging.getLogger(__name__)
 
@@ -107,18 +109,26 @@ def open_directory(settings: PipelineSettings) -> Directory:
 
 
 def open_rewriter(settings: ModelSettings) -> "Rewriter | None":
-    if settings.rewrite == "never" or not (model := _open_model(settings)):
+    context = _PROMPT_TOKENS + settings.max_characters  # the mail twice, at two signs a token
+    if settings.rewrite == "never" or not (model := open_model(settings, context)):
         return None
     from pipeline.model.rewriter import Rewriter
 
     return Rewriter(model, settings)
 
 
-def _open_model(settings: ModelSettings) -> "ChatModel | None":
+def open_repairs(settings: OrderSettings) -> "RepairFacts | None":
+    if not settings.database:
+        return None
+    from pipeline.repairs import RepairFacts
+
+    return RepairFacts(settings)
+
+
+def open_model(settings: ModelSettings, context: int) -> "ChatModel | None":
     if settings.path:
         from pipeline.model.local import LocalModel
 
-        context = _PROMPT_TOKENS + settings.max_characters  # the mail twice, at two signs a token
         return LocalModel(settings.path.absolute(), settings.threads, settings.gpu_layers, context)
     if settings.url:
         from pipeline.model.server import ServedModel

@@ -29,6 +29,8 @@ class Reason(StrEnum):
     STALE_ACCOUNTS = "STALE_ACCOUNTS"
     SAMPLE_KNOWLEDGE = "SAMPLE_KNOWLEDGE"
     ACCOUNT_LOOKUP_FAILED = "ACCOUNT_LOOKUP_FAILED"
+    UNKNOWN_REPAIR_ORDER = "UNKNOWN_REPAIR_ORDER"
+    ORDER_LOOKUP_FAILED = "ORDER_LOOKUP_FAILED"
     REWRITTEN = "REWRITTEN"
     REWRITE_REFUSED = "REWRITE_REFUSED"
     REWRITE_TOO_LONG = "REWRITE_TOO_LONG"
@@ -52,5 +54,7 @@ NOTES = {
     Reason.STALE_ACCOUNTS: "Accounts come from the last readable copy and may be out of date.",
     Reason.SAMPLE_KNOWLEDGE: "Still the sample's value, for a made-up shop: {}",
     Reason.ACCOUNT_LOOKUP_FAILED: "The account system did not answer, so no account was checked.",
+    Reason.UNKNOWN_REPAIR_ORDER: "No repair order under this sender's address has the number {}",
+    Reason.ORDER_LOOKUP_FAILED: "The order store did not answer, so no repair order is shown.",
     Reason.REWRITTEN: "Spelling and punctuation were tidied by a model; the original is kept.",
 }

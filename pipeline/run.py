@@ -13,12 +13,12 @@ from knowledge.base import KnowledgeBase
 from pipeline.cleaning import Cleaned, clean
 from pipeline.cleaning.whitespace import normalise, one_line
 from pipeline.compose import DEFAULT_TEMPLATE, DraftTemplate, list_facts, list_notes
-from pipeline.facts import mentions_key, select_facts
+from pipeline.facts import Repairs, mentions_key, select_facts
 from pipeline.history import History
 from pipeline.inquiry import Inquiry, Load
 from pipeline.mime.read import Mail, Trust, read_mail
 from pipeline.outcome import Outcome, Route, Verdict
-from pipeline.parts import KnowledgeParts, open_directory, open_rewriter
+from pipeline.parts import KnowledgeParts, open_directory, open_repairs, open_rewriter
 from pipeline.preparation import as_plain_text, cleaning_context
 from pipeline.reasons import Reason
 from pipeline.routing import choose_route
@@ -31,6 +31,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LOOKUPS_AT_ONCE = 4
+_NO_REPAIRS = Repairs()
 
 
 class Pipeline:
@@ -41,6 +42,7 @@ class Pipeline:
         self.knowledge_parts = KnowledgeParts(settings)
         self.knowledge = self.knowledge_parts.live()
         self.rewriter = open_rewriter(settings.model)
+        self.repairs = open_repairs(settings.orders)
         workbook = settings.pipeline_log_path
         self.history = History(workbook, settings.history) if workbook else None
         self.seal = Seal.load(settings.seal_key_path)
@@ -59,7 +61,8 @@ class Pipeline:
         self.close()
 
     def close(self) -> None:
-        for part in (self.history, self.rewriter, self.accounts, self.knowledge_parts):
+        parts = self.history, self.rewriter, self.repairs, self.accounts, self.knowledge_parts
+        for part in parts:
             if part:
                 part.close()
 
@@ -135,7 +138,11 @@ class Pipeline:
         base, mask, text = self.knowledge.current(), sender.secrets.mask, outcome.cleaned.text
         is_stale = bool(self.knowledge.problem)
         holds_secret = Reason.SECRET_MASKED in outcome.reasons
-        selection = select_facts(inquiry, text, outcome.subject, holds_secret, base, sender)
+        subject, repairs = outcome.subject, _NO_REPAIRS
+        if self.repairs:
+            proven = inquiry.customer.email if inquiry.customer and inquiry.proven else None
+            repairs = self.repairs.for_mail(f"{subject}\n{text}", proven)
+        selection = select_facts(inquiry, text, subject, holds_secret, base, sender, repairs)
         expected = {mask(one_line(key)): value for key, value in selection.expected.items()}
         answers = {key: mask(value) for key, value in expected.items() if value is not None}
         absent = [key for key, value in expected.items() if value is None or answers[key] != value]
@@ -151,6 +158,8 @@ class Pipeline:
             Reason.SECRET_MASKED: holds_secret,
             Reason.SENDER_UNPROVEN: selection.sender_unproven,
             Reason.UNKNOWN_KEY_CODE: selection.unknown_codes,
+            Reason.UNKNOWN_REPAIR_ORDER: [*repairs.unknown],
+            Reason.ORDER_LOOKUP_FAILED: repairs.failed,
             Reason.MISSING_FACT: absent,
             Reason.IMITATED_DRAFT: self._template.is_imitated_in(f"{outcome.name}\n{text}"),
             Reason.STALE_KNOWLEDGE: is_stale,

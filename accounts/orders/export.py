@@ -1,0 +1,169 @@
+"""Read a dealership's export into whole orders. An error names a row and a column, and quotes
+no cell that could be personal."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from accounts.orders import columns
+from accounts.orders.people import Person
+from accounts.orders.spelling import read_amounts, read_dates
+from knowledge.errors import InputError
+from knowledge.orders.amounts import Amount
+from knowledge.orders.dates import DateOrder
+from knowledge.orders.keys import ro_key, tenant_key
+from knowledge.orders.records import NOTE_FIELDS, Order, Part
+from knowledge.tables import Column, read_tables
+
+T = TypeVar("T")
+
+MAX_NOTE, MAX_CELL = 100_000, 300  # characters
+_NOTHING = re.compile(r"(?i)[-–—?\s]*|n/?a|none|null|nil|nan|nat|unknown|tbd|0000-00-00.*")
+_STILL_OPEN = re.compile(r"(?i)open|pending|in progress|wip")
+_FLOAT_TAIL = re.compile(r"^(\d{4,})\.0$")  # of 410066.0, as pandas writes it
+_EXPONENT = re.compile(r"\d[.,]\d+E\+\d+")
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+_NUMBERS = ("ro_number", "customer_phone", "operation", "part_number")
+
+
+class _Line(NamedTuple):
+    where: str
+    cells: dict[str, str]  # only those that are filled
+
+
+class ExportedOrder(NamedTuple):
+    order: Order  # without chunks
+    person: Person
+    notes: dict[str, str]  # not yet redacted
+
+
+@dataclass(frozen=True)
+class Export:
+    orders: list[ExportedOrder]
+    unused_columns: list[str]
+
+
+def read_export(
+    path: Path, tenant: str | None, date_order: DateOrder | None, today: date
+) -> Export:
+    """`tenant` is for rows that name none."""
+    tables, by_order = read_tables(path, columns.COLUMNS), dict[tuple[str, str], list[_Line]]()
+    for row in (row for table in tables for row in table.rows):
+        line = _Line(row.where, dict(_filled(row.checked(), row.where)))
+        if key := _key_of(line, tenant):
+            by_order.setdefault(key, []).append(line)
+    if not by_order:
+        raise InputError(f"{path} has no orders")
+    lines = [line for group in by_order.values() for line in group]
+    dates = read_dates(_cells_of(columns.DATES, lines), date_order, today)
+    amounts = read_amounts(_cells_of(columns.AMOUNTS, lines))
+    # Either each line repeats its order's sum, or each has its own share of it.
+    by_line = {
+        name
+        for name in ("labor_total", "parts_total")
+        for group in by_order.values()
+        if len({amounts[cell].cents for cell in _values(group, name)}) > 1
+    }
+    orders = [_order(key[0], group, dates, amounts, by_line) for key, group in by_order.items()]
+    headings = dict.fromkeys(heading for table in tables for heading in table.headings)
+    unused = [h for h in headings if not any(c.positions_in([h]) for c in columns.COLUMNS)]
+    return Export(orders, [h for h in unused if not re.fullmatch(r"column_\d+", h)])
+
+
+def _filled(values: Mapping[str, str], where: str) -> Iterator[tuple[str, str]]:
+    for name, cell in values.items():
+        limit = MAX_NOTE if name in NOTE_FIELDS else MAX_CELL
+        if len(cell) > limit:
+            raise InputError(f"{where}, {name}: longer than {limit:,} characters")
+        cell = cell and " ".join(unicodedata.normalize("NFC", _CONTROLS.sub("", cell)).split())
+        if name in _NUMBERS:
+            cell = _FLOAT_TAIL.sub(r"\1", cell)
+            if _EXPONENT.fullmatch(cell):
+                raise InputError(f"{where}, {name}: a spreadsheet rounded it; export it as text")
+        is_open = name == "ro_close_date" and _STILL_OPEN.fullmatch(cell)
+        if cell and not is_open and not _NOTHING.fullmatch(cell):
+            yield name, cell
+
+
+def _key_of(line: _Line, default_tenant: str | None) -> tuple[str, str] | None:
+    """None for the line of sums that a report ends with."""
+    number, tenant = line.cells.get("ro_number", ""), line.cells.get("tenant", default_tenant)
+    texts = [c for name, c in line.cells.items() if not name.endswith(("_total", "_due"))]
+    if all(re.fullmatch(r"(?i)(?:grand |sub)?totals?:?|sum:?|合计", text) for text in texts):
+        return None
+    if not ro_key(number):
+        raise InputError(f"{line.where}: it has no ro_number")
+    if not tenant or not tenant_key(tenant):
+        raise InputError(f"{line.where}: it has no tenant; add that column, or give --tenant")
+    return tenant_key(tenant), ro_key(number)
+
+
+def _cells_of(wanted: Sequence[Column], lines: Sequence[_Line]) -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for line, name in ((line, column.name) for line in lines for column in wanted):
+        if (cell := line.cells.get(name)) and cell not in cells:
+            cells[cell] = f"{line.where}, {name}"
+    return cells
+
+
+def _values(lines: Sequence[_Line], name: str) -> list[str]:
+    return [line.cells[name] for line in lines if name in line.cells]
+
+
+def _agreed(lines: Sequence[_Line], name: str, meaning: Callable[[str], T]) -> T | None:
+    filled = [line for line in lines if name in line.cells]
+    for line in filled[1:]:
+        if meaning(line.cells[name]) != meaning(filled[0].cells[name]):
+            raise InputError(
+                f"{line.where}: {name} differs from that of the same order in {filled[0].where}"
+            )
+    return meaning(filled[0].cells[name]) if filled else None
+
+
+def _order(
+    tenant: str,
+    lines: Sequence[_Line],
+    dates: Mapping[str, date],
+    amounts: Mapping[str, Amount],
+    by_line: set[str],
+) -> ExportedOrder:
+    def cents(name: str) -> int | None:
+        if name in by_line and (shares := _values(lines, name)):
+            return sum(amounts[share].cents for share in shares)
+        return _agreed(lines, name, lambda cell: amounts[cell].cents)
+
+    opened, closed = (_agreed(lines, column.name, dates.__getitem__) for column in columns.DATES)
+    total_due, labor_total, parts_total = (cents(column.name) for column in columns.AMOUNTS)
+    priced = (amounts[cell] for column in columns.AMOUNTS for cell in _values(lines, column.name))
+    parts = (Part(c.get("part_number", ""), c.get("part_name", "")) for _, c in lines)
+    order = Order(
+        *(tenant, lines[0].cells["ro_number"], opened, closed),
+        *(total_due, labor_total, parts_total),
+        currency=next((amount.currency for amount in priced if amount.currency), ""),
+        op_codes=tuple(dict.fromkeys(_values(lines, "operation"))),
+        parts=tuple(dict.fromkeys(filter(any, parts))),
+    )
+    notes = {field: "\n".join(dict.fromkeys(_values(lines, field))) for field in NOTE_FIELDS}
+    return ExportedOrder(order, _person(lines), notes)
+
+
+def _person(lines: Sequence[_Line]) -> Person:
+    def first(column: Column) -> str:
+        return next(iter(_values(lines, column.name)), "")
+
+    for field, column in zip(Person._fields, columns.PERSON, strict=True):
+        _agreed(lines, column.name, partial(_identifiers, field))
+    person = Person(*map(first, columns.PERSON))
+    return person._replace(
+        name=person.name or " ".join(filter(None, map(first, columns.NAME_PARTS))),
+        phone="; ".join(filter(None, (person.phone, *map(first, columns.MORE_PHONES)))),
+    )
+
+
+def _identifiers(field: str, cell: str) -> set[str]:
+    return Person(**{field: cell}).identifiers()

@@ -1,0 +1,108 @@
+"""A customer and vehicle as an order names them, and the forms by which they are found again.
+
+An identifier is a kind and a normal form, as `phone:2015550198`. Their hashes are stored, so a
+change to a form needs a migration.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from knowledge.orders.keys import code_key
+from knowledge.terms import UNSPACED
+
+WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’](?![sS]\b)[^\W_{UNSPACED}]+)?")
+# Bounded, and begun only where a word does, so that a long word costs no quadratic time.
+_IN_EMAIL = rf"(?:[^\W{UNSPACED}]|[.%+'-])"
+EMAIL = re.compile(
+    rf"(?<!{_IN_EMAIL})'?({_IN_EMAIL}{{1,64}}@(?:[^\W{UNSPACED}]|-){{1,63}}(?:\.(?:[^\W{UNSPACED}]|-){{1,63}})+)"
+)
+IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_TITLES = frozenset(("mr", "mrs", "ms", "miss", "mx", "dr", "prof", "jr", "sr", "and", "or", "the"))
+_EXTENSION = re.compile(r"(?i)(?:x|ext\.?|#) ?\d{1,6}\b")
+_PHONE_BORDER = re.compile(r"[,;|\n]|[^\W\d]+")
+VIN_ENDINGS = (8, 6)  # what staff read out
+
+
+class Person(NamedTuple):
+    name: str = ""
+    email: str = ""
+    phone: str = ""
+    vin: str = ""
+    plate: str = ""
+
+    @property
+    def name_words(self) -> frozenset[str]:
+        return frozenset(name_words(self.name))
+
+    def identifiers(self) -> set[str]:
+        vin, plate = code_key(self.vin), code_key(self.plate)
+        found = {*map(by_email, EMAIL.findall(self.email)), *map(by_phone, _numbers(self.phone))}
+        found |= {by_vin(vin), *(by_vin(vin[-size:]) for size in VIN_ENDINGS)} if vin else set()
+        found |= {by_plate(plate)} if plate else set()
+        if words := name_words(self.name):
+            found |= {by_name(words), by_name({words[0], words[-1]}), *map(by_word, words)}
+        return found
+
+
+def by_email(email: str) -> str:
+    """Only letter case is folded: any other likeness could be somebody else's mailbox."""
+    return f"email:{email.strip().lower()}"
+
+
+def by_phone(phone: str) -> str:
+    """The last ten digits of the national number, which needs no setting for the country."""
+    phone = unicodedata.normalize("NFKC", phone).replace("(0)", "")
+    digits = "".join(filter(str.isdecimal, phone))
+    if phone.lstrip("( ").startswith(("+", "00")):
+        import phonenumbers
+
+        with suppress(phonenumbers.NumberParseException):
+            digits = str(phonenumbers.parse(f"+{digits.lstrip('0')}").national_number)
+    return f"phone:{digits.lstrip('0')[-10:]}"
+
+
+def by_vin(vin: str) -> str:
+    """A VIN has no I, O or Q (ISO 3779), so these are misread digits."""
+    return f"vin:{code_key(vin).translate(str.maketrans('IOQ', '100'))}"
+
+
+def by_plate(plate: str) -> str:
+    return f"plate:{code_key(plate)}"
+
+
+def by_name(words: Iterable[str]) -> str:
+    return f"name:{' '.join(sorted(words))}"
+
+
+def by_word(word: str) -> str:
+    return f"word:{word}"
+
+
+@lru_cache(maxsize=50_000)
+def folded(word: str) -> str:
+    bare = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word.casefold())))
+    return unicodedata.normalize("NFC", bare)
+
+
+def name_words(name: str) -> list[str]:
+    """Given name first, without titles and initials. A Chinese name is one word."""
+    family, _, given = unicodedata.normalize("NFC", name).partition(",")
+    words = list(map(folded, WORD.findall(f"{given} {family}")))
+    unspaced = "".join(filter(IS_UNSPACED, words))
+    return [word for word in (*words, unspaced) if len(word) > 1 and word not in _TITLES]
+
+
+def _numbers(cell: str) -> Iterator[str]:
+    for piece in _PHONE_BORDER.split(_EXTENSION.sub(";", cell)):
+        halves = piece.split("/")  # which parts two numbers, or an area code from its number
+        for number in halves if min(map(_digits_in, halves)) >= 7 else [piece]:
+            if _digits_in(number) >= 7 and len(set(filter(str.isdecimal, number))) > 1:
+                yield number
+
+
+def _digits_in(text: str) -> int:
+    return sum(map(str.isdecimal, text))

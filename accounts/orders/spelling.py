@@ -1,0 +1,86 @@
+"""Read an export's dates and amounts, each in the light of the rest of its file."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, timedelta
+
+from knowledge.errors import InputError
+from knowledge.orders.amounts import Amount, decimal_marks, read_amount
+from knowledge.orders.dates import DateOrder, WrittenDate, find_dates
+
+_WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_TIME = re.compile(r"(?i),?(?:T| at | )\d\d?[:h]\d\d.{0,40}$")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}Z?|\.0)?")
+_SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?")  # a spreadsheet's count of days
+_SERIAL_ZERO = date(1899, 12, 30)
+_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+_YEAR = timedelta(366)
+
+
+def read_dates(cells: Mapping[str, str], order: DateOrder | None, today: date) -> dict[str, date]:
+    """`cells` maps each text to where it first stands. One 25/12/2026 settles the whole file."""
+    written = {cell: _written(cell, where) for cell, where in cells.items()}
+    readings = {
+        each: {cell: one.read(each) for cell, one in written.items()}
+        for each in ([order] if order else _ORDERS)
+    }
+    if not order:
+        _drop_unlikely(readings, written, today)
+    whole = [reading for reading in readings.values() if all(reading.values())]
+    for cell, where in cells.items():
+        if not any(reading[cell] for reading in readings.values()):
+            given = f" in the order {order}, which orders.date_order names" if order else ""
+            raise InputError(f"{where}: there is no such day{given}")
+        if len({reading[cell] for reading in whole}) > 1:
+            raise InputError(
+                f"{where}: {cell} can be read in more than one way; "
+                'set orders.date_order to "dmy", "mdy" or "ymd"'
+            )
+    if not whole:
+        one, other, *_ = (
+            next(cells[cell] for cell, day in reading.items() if not day)
+            for reading in readings.values()
+        )
+        raise InputError(
+            f"{one} has the month first, and {other} the day; "
+            "mend one of them, or say which is meant with orders.date_order"
+        )
+    return {cell: day for cell, day in whole[0].items() if day}
+
+
+def _drop_unlikely(
+    readings: dict[DateOrder, dict[str, date | None]],
+    written: Mapping[str, WrittenDate],
+    today: date,
+) -> None:
+    """15/04/26 could be in 2015, but is taken for that only if the file's dates are recent."""
+    short = [cell for cell, one in written.items() if len(one.parts["year"]) == 2]
+    days = [readings["ymd"][cell] for cell in short if "first" in written[cell].parts]
+    if not days or not all(day and today - 5 * _YEAR < day < today + _YEAR for day in days):
+        del readings["ymd"]
+        return
+    for order in ("dmy", "mdy"):
+        if any((readings[order][cell] or date.max) > today + _YEAR for cell in short):
+            del readings[order]
+
+
+def _written(cell: str, where: str) -> WrittenDate:
+    text = " ".join(cell.split())
+    if serial := _SERIAL.fullmatch(text):
+        text = str(_SERIAL_ZERO + timedelta(int(serial[1])))
+    elif compact := _COMPACT.fullmatch(text):
+        text = "-".join(compact.groups())
+    text = _TIME.sub("", _WEEKDAY.sub("", text)).rstrip(".Z")
+    for found in find_dates(text[:60]):
+        if (found.start, found.end) == (0, len(text)) and found.has_year:
+            return found
+    raise InputError(f"{where}: this is not a date with a year, such as 2026-04-15")
+
+
+def read_amounts(cells: Mapping[str, str]) -> dict[str, Amount]:
+    marks, amounts = decimal_marks(cells), {}
+    for cell, where in cells.items():
+        if not (amount := read_amount(cell, marks)):
+            raise InputError(f"{where}: this is not an amount, such as 1234.50")
+        amounts[cell] = amount
+    return amounts

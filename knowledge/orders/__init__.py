@@ -1,0 +1,1 @@
+"""Repair orders without their people: the store, and searching it."""

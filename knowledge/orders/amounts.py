@@ -1,0 +1,59 @@
+"""Amounts of money as people and programs write them, in cents."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
+
+_CURRENCY = r"(?:[A-Z]{0,3}[$€£¥₹]|(?!CR)[A-Z]{3}|[Kk]r\.?|Fr\.?|zł|元)"
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-−(])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>[-−(])? ?"
+    r"(?P<number>[.,]?\d(?:[\d.,'’ ]{0,20}\d)?)(?:[.,][-–]?)?"
+    rf"\)? ?(?P<after>{_CURRENCY})? ?(?P<credit>-|CR)?\)?"
+)
+_GROUPED = re.compile(r"\d*|\d{1,3}(?:\D\d{2,3})*\D\d{3}")  # India groups by two
+_SHOWS_DECIMALS = re.compile(r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,'’])")
+_MAX_CENTS = 10**13
+
+
+class Amount(NamedTuple):
+    cents: int
+    currency: str
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    return {found[1] for cell in cells if (found := _SHOWS_DECIMALS.search(cell))}
+
+
+def read_amount(text: str, marks: Iterable[str] = ()) -> Amount | None:
+    """`marks` are the decimal marks seen beside it: they tell 1.250 from 1250."""
+    found = _AMOUNT.fullmatch(" ".join(unicodedata.normalize("NFKC", text).split()))
+    if not found:
+        return None
+    whole, decimals = found["number"], ""
+    if last := re.fullmatch(r"(.*)([.,])(\d+)", whole):
+        before, mark, after = last.groups()
+        can_be_thousands = len(after) == 3 and re.fullmatch(rf"[1-9][\d{mark}]*", before)
+        if not can_be_thousands or (set(marks) == {mark} and mark not in before):
+            whole, decimals = before, after
+            if mark in before:
+                return None
+    if not _GROUPED.fullmatch(whole):
+        return None
+    value = Decimal(f"0{''.join(filter(str.isdecimal, whole))}.{decimals}0")
+    cents = int((value * 100).to_integral_value(ROUND_HALF_UP))
+    is_negative = found["sign"] or found["inner_sign"] or found["credit"]
+    currency = found["before"] or found["after"] or ""
+    return Amount(-cents if is_negative else cents, currency) if cents < _MAX_CENTS else None
+
+
+def as_decimal(cents: int) -> str:
+    return f"{Decimal(cents) / 100:.2f}"
+
+
+def as_money(cents: int, currency: str = "") -> str:
+    sign, number = "-" if cents < 0 else "", f"{Decimal(abs(cents)) / 100:,.2f}"
+    if currency.endswith(tuple("$€£¥₹")):
+        return f"{sign}{currency}{number}"
+    return f"{sign}{number} {currency}".rstrip()

@@ -1,0 +1,90 @@
+"""Dates as people and programs write them. Which number is the month is never guessed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+_MONTH_NAMES = """january jan januar janvier janv enero ene
+february feb februar février févr fevrier febrero
+march mar märz mär mrz mars marzo
+april apr avril avr abril abr
+may mai mayo
+june jun juni juin junio
+july jul juli juillet juil julio
+august aug août aout agosto
+september sep sept septembre septiembre
+october oct oktober okt octobre octubre
+november nov novembre noviembre
+december dec dezember dez décembre déc diciembre dic"""
+MONTHS = {
+    name: number
+    for number, names in enumerate(_MONTH_NAMES.split("\n"), 1)
+    for name in names.split()
+}
+MONTH = "(?:{})(?![^\\W\\d])".format("|".join(sorted(MONTHS, key=len, reverse=True)))
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+# What a date may touch. Chinese has no spaces.
+_BEFORE, _AFTER = r"(?<![a-z\d$€£])(?<!\d[.,/])", r"(?![a-su-z\d]|t(?!\d)|[.,/:]\d)"
+_FORMS = [
+    re.compile(_BEFORE + form + _AFTER, re.IGNORECASE)
+    for form in (
+        rf"(?P<year>\d{{4}}) ?[-/.年] ?(?P<month>\d\d?|{MONTH}) ?[-/.月] ?{DAY} ?[日号]?",
+        r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
+        rf"{DAY}(?P<mark>[-/]?)(?P<month>{MONTH})(?P=mark)(?P<year>\d{{4}}|\d\d)",
+        rf"(?P<month>{MONTH})\.?[ /-]?(?:the )?{DAY}(?:, ?|[ /-])(?P<year>\d{{4}})",
+        rf"{DAY}\.? ?(?:of |de )?(?P<month>{MONTH})\.?,? (?:de )?(?P<year>\d{{4}}|\d\d$)",
+        rf"(?P<month>{MONTH})\.? ?(?:the )?{DAY}(?:, ?'?(?P<year>\d\d$))?",
+        rf"{DAY}\.?[ -]?(?:of )?(?P<month>{MONTH})",
+        r"(?P<month>\d\d?)月(?P<day>\d\d?)[日号]",
+        r"(?P<first>\d\d?)/(?P<second>\d\d?)",
+    )
+]
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenDate:
+    start: int
+    end: int
+    parts: dict[str, str]
+
+    @property
+    def has_year(self) -> bool:
+        return "year" in self.parts
+
+    def read(self, order: DateOrder, usual_year: int = 0) -> date | None:
+        """None if there is no such day."""
+        parts = self.parts
+        year, month, day = parts.get("year", ""), parts.get("month", ""), parts.get("day", "")
+        if first := parts.get("first"):
+            day, month = (first, parts["second"]) if order == "dmy" else (parts["second"], first)
+            if order == "ymd" and year:
+                year, month, day = first, parts["second"], year
+        number = int(year or usual_year)
+        if len(year) in (1, 2):
+            number += 2000 if number < 70 else 1900
+        with suppress(ValueError):
+            return date(number, MONTHS.get(month.casefold()) or int(month), int(day))
+        return None
+
+
+def find_dates(text: str) -> list[WrittenDate]:
+    return sorted(_dates(text), key=lambda written: written.start)
+
+
+def _dates(text: str) -> Iterator[WrittenDate]:
+    for form in _FORMS:
+        for found in form.finditer(text):
+            parts = {name: value for name, value in found.groupdict().items() if value}
+            yield WrittenDate(found.start(), found.end(), parts)
+        text = form.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def in_words(day: date) -> str:
+    """Unmistakable on both sides of the Atlantic, and the same in every locale."""
+    month = _MONTH_NAMES.split("\n")[day.month - 1].partition(" ")[0]
+    return f"{day.day} {month.title()} {day.year}"

@@ -1,0 +1,217 @@
+"""All that SQLite and PostgreSQL do differently. Both search vectors exactly: an approximate
+index finds next to nothing once a tenant's filter is applied to its results."""
+
+import sqlite3
+import threading
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pgvector.sqlalchemy import VECTOR
+from sqlalchemy import (
+    ARRAY,
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Float,
+    Integer,
+    any_,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    select,
+    text,
+)
+
+from knowledge.errors import InputError, cause_of
+from knowledge.orders.records import Scope
+from knowledge.orders.schema import chunks, orders, state
+
+Packed = NDArray[np.int8]
+
+_PATIENCE = 30  # seconds that a writer waits for another
+_WRITERS_LOCK = 0x70726563
+_ROWS_AT_ONCE = 2048
+
+
+class Backend(Protocol):
+    engine: Engine
+
+    def exists(self) -> bool: ...
+
+    def prepare(self) -> None:
+        """Before a write."""
+
+    def begin(self, connection: Connection, writes: bool) -> None:
+        """A reader sees one moment. A writer is alone."""
+
+    def purge(self) -> None:
+        """Rewrite the files, so that what was deleted is gone from them."""
+
+    def cell(self, vector: Packed) -> object: ...
+
+    def has_term(self, term: str) -> ColumnElement[bool]: ...
+
+    def nearest(
+        self,
+        connection: Connection,
+        scope: Scope,
+        vector: Packed,
+        limit: int,
+        among: Collection[int] | None,
+    ) -> dict[int, float]:
+        """The orders with the greatest product of `vector` and one of their chunks."""
+
+
+class Sqlite:
+    """Vectors are blobs. A tenant's are read once, and kept until the store changes."""
+
+    def __init__(self, url: URL) -> None:
+        self._path = Path(url.database or "").absolute()
+        self.engine = create_engine(
+            url.set(database=str(self._path)),
+            connect_args={"timeout": _PATIENCE, "isolation_level": None},  # we say BEGIN ourselves
+            hide_parameters=True,
+            max_overflow=-1,
+        )
+        event.listen(self.engine, "connect", _set_pragmas)
+        self._matrices: dict[str, tuple[int, NDArray[np.int64], Packed]] = {}
+        self._loading = threading.Lock()
+
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def prepare(self) -> None:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            if not self.exists():
+                self._path.touch(0o600)
+        except OSError as error:
+            raise InputError(f"cannot write {self._path}: {cause_of(error)}") from error
+
+    def begin(self, connection: Connection, writes: bool) -> None:
+        if writes:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # readers need not wait
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    def purge(self) -> None:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("INSERT INTO order_terms(order_terms) VALUES ('optimize')")
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def cell(self, vector: Packed) -> object:
+        return vector.tobytes()
+
+    def has_term(self, term: str) -> ColumnElement[bool]:
+        matching = text("SELECT rowid FROM order_terms WHERE order_terms MATCH :term")
+        quoted = bindparam("term", f'"{term}"', unique=True)
+        return orders.c.id.in_(matching.bindparams(quoted).columns(rowid=Integer))
+
+    def nearest(
+        self,
+        connection: Connection,
+        scope: Scope,
+        vector: Packed,
+        limit: int,
+        among: Collection[int] | None,
+    ) -> dict[int, float]:
+        best: dict[int, float] = {}
+        for tenant in scope.tenants:
+            ids, matrix = self._matrix(connection, tenant, len(vector))
+            if among is not None:
+                wanted = np.isin(ids, list(among))
+                ids, matrix = ids[wanted], matrix[wanted]
+            if not len(ids):
+                continue
+            blocks = np.split(matrix, range(_ROWS_AT_ONCE, len(matrix), _ROWS_AT_ONCE))
+            products = np.concatenate([block.astype(np.float32) @ vector for block in blocks])
+            starts = np.flatnonzero(np.diff(ids, prepend=-1))
+            scores = np.maximum.reduceat(products, starts)
+            top = np.argsort(-scores, kind="stable")[:limit]
+            best |= zip(ids[starts][top].tolist(), scores[top].tolist(), strict=True)
+        return best
+
+    def _matrix(
+        self, connection: Connection, tenant: str, width: int
+    ) -> tuple[NDArray[np.int64], Packed]:
+        revision = connection.execute(select(state.c.revision)).scalar_one()
+        with self._loading:
+            if tenant not in self._matrices or self._matrices[tenant][0] != revision:
+                self._matrices.pop(tenant, None)
+                query = select(chunks.c.order_id, chunks.c.vector).where(chunks.c.tenant == tenant)
+                ids, numbers = [], bytearray()
+                for order_id, vector in connection.execute(query.order_by(chunks.c.order_id)):
+                    ids.append(order_id)
+                    numbers += vector
+                matrix = np.frombuffer(numbers, np.int8).reshape(len(ids), width)
+                self._matrices[tenant] = revision, np.array(ids, np.int64), matrix
+            return self._matrices[tenant][1:]
+
+
+def _set_pragmas(connection: sqlite3.Connection, record: Any) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
+
+
+class Postgres:
+    def __init__(self, url: URL) -> None:
+        try:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query}),
+                # A prepared plan would not know how rare a term or a tenant is.
+                connect_args={"prepare_threshold": None},
+                hide_parameters=True,
+                pool_pre_ping=True,
+            )
+        except ImportError:
+            advice = "PostgreSQL needs the postgres extra: pip install '.[postgres]'"
+            raise InputError(advice) from None
+
+    def exists(self) -> bool:
+        return True
+
+    def prepare(self) -> None:
+        pass
+
+    def begin(self, connection: Connection, writes: bool) -> None:
+        if writes:
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_PATIENCE}s'")
+            connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{_PATIENCE}s'")
+
+    def purge(self) -> None:
+        """VACUUM FULL would lock readers out; this frees the rows for reuse."""
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM customers, customer_hashes, chunks, repair_orders")
+
+    def cell(self, vector: Packed) -> object:
+        return vector
+
+    def has_term(self, term: str) -> ColumnElement[bool]:
+        indexed = "array_to_tsvector(array_remove(string_to_array(terms, ' '), ''))"
+        condition: Any = text(f"{indexed} @@ CAST(:term AS tsquery)")
+        return condition.bindparams(bindparam("term", f"'{term}'", unique=True))  # type: ignore[no-any-return]
+
+    def nearest(
+        self,
+        connection: Connection,
+        scope: Scope,
+        vector: Packed,
+        limit: int,
+        among: Collection[int] | None,
+    ) -> dict[int, float]:
+        negated = chunks.c.vector.op("<#>", return_type=Float)(bindparam("of", vector, VECTOR()))
+        score = (-func.min(negated)).label("score")
+        query = select(chunks.c.order_id, score).where(chunks.c.tenant.in_(scope.tenants))
+        if among is not None:
+            ids = bindparam("among", list(among), ARRAY(Integer))
+            query = query.where(chunks.c.order_id == any_(ids))
+        query = query.group_by(chunks.c.order_id).order_by(score.desc(), chunks.c.order_id)
+        return dict(connection.execute(query.limit(limit)).tuples().all())

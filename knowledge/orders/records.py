@@ -1,0 +1,79 @@
+"""An order as it is stored and shown, and the ways to ask for some. Amounts are in cents."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, NamedTuple
+
+from knowledge.redacted import Redacted
+
+NOTE_FIELDS = ("complaint", "cause", "correction")
+
+
+class Scope(NamedTuple):
+    """Whose orders may be seen. Every look-up needs one."""
+
+    tenants: tuple[str, ...]
+
+
+class Part(NamedTuple):
+    number: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.number})" if all(self) else self.name or self.number
+
+
+class Chunk(NamedTuple):
+    field: str
+    text: Redacted
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """The allow-list: no field here may say who the customer is."""
+
+    tenant: str
+    ro_number: str
+    opened: date | None = None
+    closed: date | None = None
+    total_due: int | None = None
+    labor_total: int | None = None
+    parts_total: int | None = None
+    currency: str = ""
+    op_codes: tuple[str, ...] = ()
+    parts: tuple[Part, ...] = ()
+    chunks: tuple[Chunk, ...] = ()
+
+    @property
+    def notes(self) -> dict[str, Redacted]:
+        texts = {f: " ".join(c.text for c in self.chunks if c.field == f) for f in NOTE_FIELDS}
+        return {field: Redacted(text) for field, text in texts.items() if text}
+
+
+class Period(NamedTuple):
+    """Both days belong to it."""
+
+    first: date = date.min
+    last: date = date.max
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """An order must meet each condition that is set, by one of its values."""
+
+    ids: tuple[int, ...] | None = None
+    ro_numbers: tuple[str, ...] = ()
+    part_numbers: tuple[str, ...] = ()
+    part_name: str = ""
+    op_codes: tuple[str, ...] = ()
+    customers: tuple[int, ...] | None = None
+    opened: tuple[Period, ...] = ()
+    closed: tuple[Period, ...] = ()
+    is_open: bool | None = None
+    least_total: int | None = None
+    most_total: int | None = None
+    first: Literal["newest", "oldest", "dearest", "cheapest"] = "newest"
+
+    @property
+    def is_ranking(self) -> bool:
+        return self.first in ("dearest", "cheapest")

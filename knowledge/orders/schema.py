@@ -1,0 +1,118 @@
+"""The tables as the code sees them. A test holds the migrations to this."""
+
+from typing import Any
+
+from pgvector.sqlalchemy import VECTOR
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+VECTOR_TYPE = LargeBinary().with_variant(VECTOR(), "postgresql")
+
+metadata = MetaData()
+
+
+def _required(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _of_an_order() -> list[Column[Any]]:
+    order = ForeignKey("repair_orders.id", ondelete="CASCADE")
+    return [
+        Column("order_id", Integer, order, primary_key=True),
+        Column("position", Integer, primary_key=True),
+        _required("tenant"),
+    ]
+
+
+# One row. Each write raises the revision, which tells readers that what they keep is stale.
+state = Table(
+    "store_state",
+    metadata,
+    _required("revision", Integer),
+    _required("key_check"),
+    _required("embedder"),
+    _required("dimensions", Integer),
+)
+
+orders = Table(
+    "repair_orders",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _required("tenant"),
+    _required("ro_key"),
+    _required("ro_number"),
+    Column("customer_id", Integer),
+    Column("opened", Date),
+    Column("closed", Date),
+    Column("total_due", BigInteger),
+    Column("labor_total", BigInteger),
+    Column("parts_total", BigInteger),
+    _required("currency"),
+    _required("terms"),  # for the full-text index, which each database builds in its own way
+    _required("imported", Date),
+    _required("is_erased", Boolean),
+    Index("orders_by_number", "tenant", "ro_key", unique=True),
+    Index("orders_by_opened", "tenant", "opened"),
+    Index("orders_by_closed", "tenant", "closed"),
+    Index("orders_by_total", "tenant", "total_due"),
+    Index("orders_by_customer", "customer_id", "tenant"),
+)
+
+labor_lines = Table(
+    "labor_lines",
+    metadata,
+    *_of_an_order(),
+    _required("op_code"),
+    _required("op_key"),
+    Index("labor_by_code", "tenant", "op_key"),
+)
+
+part_lines = Table(
+    "part_lines",
+    metadata,
+    *_of_an_order(),
+    _required("number"),
+    _required("number_key"),
+    _required("name"),
+    _required("name_key"),
+    Index("parts_by_number", "tenant", "number_key"),
+    Index("parts_by_name", "tenant", "name_key"),
+)
+
+chunks = Table(
+    "chunks",
+    metadata,
+    *_of_an_order(),
+    _required("field"),
+    _required("text"),
+    _required("vector", VECTOR_TYPE),
+    Index("chunks_by_tenant", "tenant"),
+)
+
+# The vault: only `accounts.orders.vault` can read what is in these two.
+customers = Table(
+    "customers",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _required("tenant"),
+    _required("sealed", LargeBinary),
+)
+
+customer_hashes = Table(
+    "customer_hashes",
+    metadata,
+    Column("customer_id", ForeignKey("customers.id", ondelete="CASCADE"), primary_key=True),
+    Column("digest", LargeBinary, primary_key=True),
+    Index("customers_by_hash", "digest"),
+)

@@ -1,0 +1,1 @@
+"""Questions about repair orders. `desk.py` has the order of the stages."""

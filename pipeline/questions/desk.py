@@ -1,0 +1,148 @@
+"""A question's way, stage by stage. Threads may share the desk.
+
+The raw question goes to the rules and the local model, and nowhere else: not to the audit log,
+the store, the index or an outside model.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import partial
+
+from sqlalchemy import Connection
+
+from accounts.orders.vault import Vault
+from accounts.redaction import Kind, Span, redact
+from knowledge.errors import InputError
+from knowledge.orders.lookups import Lookups
+from knowledge.orders.records import Scope
+from knowledge.redacted import Redacted
+from pipeline.questions.audit import Trail
+from pipeline.questions.classifier import Classified
+from pipeline.questions.context import build_context
+from pipeline.questions.entities import Clues, Entities, read_entities
+from pipeline.questions.parts import OrderParts
+from pipeline.questions.request import MAX_QUESTION, USUAL_LIMIT, Answer, Caller, Decision
+from pipeline.questions.retrieval import Found, RefusedError, Retrieval
+from pipeline.questions.strategy import Plan, make_plan, refusal, scope_of
+from pipeline.questions.writer import NoAnswerError
+
+_UNCLEAR_DATE = (
+    "A date was ignored: there is no such day, or its day and month could be swapped. "
+    "Write the month's name, or set orders.date_order."
+)
+
+
+class BadQuestionError(InputError):
+    pass
+
+
+def local_today() -> date:
+    return datetime.now().astimezone().date()
+
+
+class Desk:
+    def __init__(self, parts: OrderParts, today: Callable[[], date] = local_today) -> None:
+        self.parts, self._settings, self._today = parts, parts.settings, today
+
+    def ask(self, question: str, caller: Caller, limit: int = USUAL_LIMIT) -> Answer:
+        question = _checked(question)
+        trail = Trail(self._settings.audit_log, **caller._asdict())
+        scope = scope_of(caller, self._settings.groups)
+        trail.record("received", tenants=len(scope.tenants))
+        try:
+            return self._answer(question, caller, scope, limit, trail)
+        except Exception:
+            trail.record("failed")
+            raise
+
+    def _answer(
+        self, question: str, caller: Caller, scope: Scope, limit: int, trail: Trail
+    ) -> Answer:
+        parts = self.parts
+        by_model = parts.classifier and parts.classifier.classify(question)
+        with parts.database.reading() as connection:
+            vault = Vault(connection, parts.key)
+            read = partial(read_entities, clues=self._clues(connection, vault, scope))
+            entities = read(question)
+            plan = make_plan(entities, by_model, read)
+            trail.record("understood", **plan.reading._asdict(), by_model=bool(by_model))
+
+            redacted = _redacted(question, entities, by_model)
+            retrieval = Retrieval(connection, vault, scope, caller.role)
+            decision = Decision.LOOKUP if plan.reading.intent.is_strict else Decision.SEARCH
+            try:
+                if why := refusal(plan, caller.role, bool(by_model) or self._rules_may_find):
+                    raise RefusedError(why)
+                if decision is Decision.LOOKUP:
+                    found = retrieval.look_up(plan, limit)
+                else:
+                    backend = parts.database.backend
+                    found = retrieval.search(plan, redacted, parts.embedder, backend, limit)
+            except RefusedError as error:
+                decision, found = Decision.REFUSED, Found((), str(error))
+        trail.record("decided", intent=plan.reading.intent, decision=decision)
+        trail.record("retrieved", orders=len(found.orders))
+
+        notes = [*self._caveats(plan, by_model), *found.notes]
+        written = self._written(redacted, found, notes, trail)
+        trail.record("answered", by_model=bool(written), orders=len(found.orders))
+        text = written or found.summary
+        return Answer(
+            trail.request_id, plan.reading, decision, text, found.orders, (*notes,), bool(written)
+        )
+
+    @property
+    def _rules_may_find(self) -> bool:
+        return self._settings.rules_find_customers
+
+    def _clues(self, connection: Connection, vault: Vault, scope: Scope) -> Clues:
+        lookups, people = Lookups(connection, scope), partial(vault.among, scope)
+        order = self._settings.date_order
+        return Clues(lookups.codes_among, lookups.has_part_named, people, self._today(), order)
+
+    def _caveats(self, plan: Plan, by_model: Classified | None) -> list[str]:
+        entities, is_searched = plan.entities, not plan.reading.intent.is_strict
+        is_short = len(entities.rest.split()) < 12
+        caveats = {
+            "The local model gave no answer, so rules read the question.": (
+                self.parts.classifier and not by_model
+            ),
+            _UNCLEAR_DATE: entities.has_unclear_date and is_short,
+            "These are the closest matches, and not a ranking by total.": (
+                is_searched and is_short and entities.selection.is_ranking
+            ),
+        }
+        return [caveat for caveat, applies in caveats.items() if applies]
+
+    def _written(
+        self, question: Redacted, found: Found, notes: list[str], trail: Trail
+    ) -> str | None:
+        if not (writer := self.parts.writer) or not found.is_worth_wording:
+            return None
+        context = build_context(found.orders, found.finding)
+        trail.record("sent", orders=len(found.orders), characters=len(context))
+        try:
+            return writer.write(question, context)
+        except NoAnswerError as error:
+            notes.append(str(error))
+            return None
+
+
+def _checked(question: str) -> str:
+    if len(question) > MAX_QUESTION:
+        raise BadQuestionError(f"the question is longer than {MAX_QUESTION:,} characters")
+    visible = "".join(
+        sign for sign in question if sign.isspace() or unicodedata.category(sign)[0] != "C"
+    )
+    question = " ".join(unicodedata.normalize("NFKC", visible).split())[:MAX_QUESTION]
+    if not question:
+        raise BadQuestionError("the question is empty")
+    return re.sub("[‐-―−]", "-", question)
+
+
+def _redacted(question: str, entities: Entities, by_model: Classified | None) -> Redacted:
+    named = [text for cue, text in by_model.pointers if cue == "customer"] if by_model else []
+    spans = [Span(at := question.find(text), at + len(text), Kind.PERSON) for text in named]
+    return redact(question, [*entities.personal, *spans], entities.known_codes.__contains__)

@@ -1,0 +1,202 @@
+"""Find the days that a question is about. A date without a year is the latest that has begun."""
+
+import calendar
+import re
+import string
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from knowledge.orders.dates import MONTH, MONTHS, DateOrder, WrittenDate, find_dates
+from knowledge.orders.records import Period
+
+_DAY = timedelta(1)
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+_UNITS = {"d": "day", "w": "week", "m": "month", "q": "quarter", "y": "year"}
+_UNIT = r"(day|week|wk|month|mo|mth|quarter|qtr|year|yr)s?"
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+COUNT = rf"(\d{{1,3}}|a|{'|'.join(_NUMBER_WORDS)})"
+_YEAR = r"(?:19|20)\d\d"
+_ORDINAL = r"(\d\d?)(?:st|nd|rd|th)?"
+_TO = r" ?(?:-|–|~|\.\.|to|through|thru|until|till|到|至) ?(?:the )?"
+_LEADS_TO_A_MONTH = re.compile(
+    r"(?i)(?:\b(?:in|for|from|of|to|and|since|before|after|during|between|\w+ed) |-)$"
+)
+_IN_OTHER_WORDS = {
+    "today|this morning|this afternoon|今天": (0, "day"),
+    "day before yesterday|前天": (2, "day"),
+    "yesterday|yday|last night|昨天": (1, "day"),
+    "wtd|week to date|本周|这周": (0, "week"),
+    "上周": (1, "week"),
+    "mtd|month to date|本月|这个月": (0, "month"),
+    "上个?月": (1, "month"),
+    "ytd|year to date|今年": (0, "year"),
+    "去年": (1, "year"),
+}
+_OPEN_ENDED: dict[str, Callable[[Period], Period]] = {
+    "since|on or after|starting|starting from": lambda period: Period(first=period.first),
+    "until|till|through|up to|on or before|by": lambda period: Period(last=period.last),
+    "after|later than": lambda period: Period(first=period.last + _DAY),
+    "before|prior to|earlier than": lambda period: Period(last=period.first - _DAY),
+}
+
+
+class FoundPeriod(NamedTuple):
+    start: int
+    end: int
+    period: Period | None  # None if there is no such day, or it could be either of two
+
+
+@dataclass(frozen=True)
+class _Mention:
+    start: int
+    end: int
+    in_year: Callable[[int], Period | None]
+    has_year: bool = True
+
+    def latest(self, by: date) -> Period | None:
+        periods = map(self.in_year, range(by.year, by.year - 5, -1))  # as far as a leap year
+        return next((p for p in periods if p and (self.has_year or p.first <= by)), None)
+
+
+def find_periods(text: str, today: date, order: DateOrder | None) -> list[FoundPeriod]:
+    mentions: list[_Mention] = []
+    for mention in (*_day_ranges(text), *_days(text, order), *_named(text, today)):
+        if all(mention.end <= m.start or m.end <= mention.start for m in mentions[:50]):
+            mentions.append(mention)
+    mentions.sort(key=lambda mention: -mention.start)
+    found = []
+    while mentions:
+        first = mentions.pop()
+        if mentions and _are_a_range(text, first, mentions[-1]):
+            found.append(_range(first, mentions.pop(), today))
+        else:
+            found.append(_with_preposition(text, first, today))
+    return found
+
+
+def _are_a_range(text: str, first: _Mention, last: _Mention) -> bool:
+    between = text[first.end : last.start].lower()
+    is_announced = re.search(r"(?i)\b(?:between|btwn?|b/w) $", text[: first.start][-10:])
+    return bool(re.fullmatch(_TO, between) or (is_announced and between in (" and ", " & ")))
+
+
+def _range(first: _Mention, last: _Mention, today: date) -> FoundPeriod:
+    if last.has_year:
+        closing = last.latest(today)
+        opening = closing and first.latest(closing.last)
+    else:
+        opening = first.latest(today)
+        closing = opening and last.latest(opening.first + 364 * _DAY)
+    days = [*opening, *closing] if opening and closing else []
+    return FoundPeriod(first.start, last.end, Period(min(days), max(days)) if days else None)
+
+
+def _with_preposition(text: str, mention: _Mention, today: date) -> FoundPeriod:
+    period, since = mention.latest(today), max(0, mention.start - 20)
+    for words, widen in _OPEN_ENDED.items():
+        found = re.compile(rf"(?i)\b(?:{words}) (?:the )?$").search(text, since, mention.start)
+        if found and period:
+            return FoundPeriod(found.start(), mention.end, widen(period))
+    return FoundPeriod(mention.start, mention.end, period)
+
+
+def _days(text: str, order: DateOrder | None) -> Iterator[_Mention]:
+    def day_of(written: WrittenDate, year: int) -> Period | None:
+        orders: tuple[DateOrder, ...] = (order,) if order else ("dmy", "mdy")
+        days = {day for each in orders if (day := written.read(each, year)) and day.year > 1900}
+        return Period(*days, *days) if len(days) == 1 else None
+
+    for written in find_dates(text):
+        yield _Mention(written.start, written.end, partial(day_of, written), written.has_year)
+
+
+def _day_ranges(text: str) -> Iterator[_Mention]:
+    """Those that name their month once: "July 1-15" and "1 to 15 July"."""
+
+    def days(month: str, first: str, last: str, given: str | None, year: int) -> Period | None:
+        ends = [WrittenDate(0, 0, {"month": month, "day": day}) for day in (first, last)]
+        opening, closing = (end.read("dmy", int(given or year)) for end in ends)
+        return Period(opening, closing) if opening and closing and opening <= closing else None
+
+    both, year = rf"{_ORDINAL}(?:{_TO}| and ){_ORDINAL}", rf"(?:,? ({_YEAR}))?\b"
+    forms = {
+        rf"\b({MONTH})\.? {both}(?![-/.]\d| {MONTH}){year}": (1, 2, 3, 4),
+        rf"(?<![\w/.-]){both} (?:of )?({MONTH})(?! \d\d?\b){year}": (3, 1, 2, 4),
+    }
+    for form, groups in forms.items():
+        for found in re.finditer(form, text, re.IGNORECASE):
+            if " and " not in found[0] or "between" in text[: found.start()][-12:].lower():
+                yield _Mention(*found.span(), partial(days, *found.group(*groups)), bool(found[4]))
+
+
+def _named(text: str, today: date) -> Iterator[_Mention]:
+    lowered = text.translate(_LOWER)  # str.lower() may change the length
+
+    def each(form: str) -> Iterator[re.Match[str]]:
+        return re.finditer(rf"(?<![a-z\d$-])(?:{form})(?![a-z\d]|-\d)", lowered)
+
+    def fixed(found: re.Match[str], period: Period | None) -> _Mention:
+        return _Mention(*found.span(), lambda year: period)
+
+    def yearly(found: re.Match[str], month: int, length: int, year: str | None) -> _Mention:
+        if year:
+            return fixed(found, _months(int(f"20{year}"[-4:]), month, length))
+        return _Mention(*found.span(), lambda year: _months(year, month, length), has_year=False)
+
+    for words, (back, unit) in _IN_OTHER_WORDS.items():
+        yield from (fixed(found, _calendar(today, unit, back)) for found in each(words))
+    for found in each(rf"(?:last|past|previous) {COUNT} {_UNIT}|past {_UNIT}"):
+        unit = _UNITS[(found[2] or found[3])[0]]
+        yield fixed(found, Period(_ago(today, unit, count_of(found[1] or "1")) + _DAY, today))
+    for found in each(rf"(this|current|last|previous|prev) {_UNIT}"):
+        back = found[1] not in ("this", "current")
+        yield fixed(found, _calendar(today, _UNITS[found[2][0]], back))
+    for found in each(rf"{COUNT} {_UNIT} ago"):
+        yield fixed(found, _calendar(today, _UNITS[found[2][0]], count_of(found[1])))
+    for found in each(rf"(last )?({'|'.join(_WEEKDAYS)})(?!,? (?:the )?(?:\d|{MONTH}))"):
+        back = (today.weekday() - _WEEKDAYS.index(found[2])) % 7
+        yield fixed(found, _calendar(today, "day", back or 7 * bool(found[1])))
+    for found in each(rf"q([1-4])(?:[ /-]?(?:of )?({_YEAR}))?"):
+        yield yearly(found, 3 * int(found[1]) - 2, 3, found[2])
+    for found in each(rf"(?:({_YEAR})[-/年])(0[1-9]|1[0-2]|\d(?=月))月?"):
+        yield yearly(found, int(found[2]), 1, found[1])
+    for found in each(rf"(1[0-2]|0?[1-9])(?:/({_YEAR})|月份?)"):
+        yield yearly(found, int(found[1]), 1, found[2])
+    for found in each(rf"({MONTH})\.?(?:(?:,? | of |-|(?= ?') ?')({_YEAR}|(?<=')\d\d))?"):
+        is_led = _LEADS_TO_A_MONTH.search(text[: found.start()][-12:])  # "may" is also a word
+        if (month := MONTHS.get(found[1])) and (found[2] or is_led or len(found[1]) > 3):
+            yield yearly(found, month, 1, found[2])
+    for found in each(rf"(?:in|during|since|for|from|before|after|opened|closed) ({_YEAR})"):
+        yield replace(yearly(found, 1, 12, found[1]), start=found.start(1))
+
+
+def count_of(word: str) -> int:
+    if word.isdecimal():
+        return int(word)
+    return _NUMBER_WORDS.index(word.lower()) + 1 if word.lower() in _NUMBER_WORDS else 1
+
+
+def _months(year: int, month: int, length: int) -> Period:
+    last = month + length - 1
+    return Period(date(year, month, 1), date(year, last, calendar.monthrange(year, last)[1]))
+
+
+def _ago(today: date, unit: str, count: int) -> date:
+    if unit not in _MONTHS_IN:
+        return today - timedelta(count * (7 if unit == "week" else 1))
+    year, month = divmod(today.year * 12 + today.month - 1 - count * _MONTHS_IN[unit], 12)
+    return date(year, month + 1, min(today.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _calendar(today: date, unit: str, back: int) -> Period:
+    """The whole day, week from Monday, month, quarter or year."""
+    day = _ago(today, unit, back)
+    if length := _MONTHS_IN.get(unit):
+        return _months(day.year, day.month - (day.month - 1) % length, length)
+    monday = day - timedelta(day.weekday())
+    return Period(monday, monday + 6 * _DAY) if unit == "week" else Period(day, day)

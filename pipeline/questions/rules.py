@@ -1,0 +1,72 @@
+"""The intent of a question, by rules.
+
+A look-up is a question that its entities explain: take them out, and only words of asking are
+left. So a story that mentions a date or a price is still a story.
+"""
+
+import re
+
+from knowledge.orders.records import Selection
+from pipeline.questions.entities import Entities
+from pipeline.questions.request import Intent, Reading
+from pipeline.questions.vocabulary import names_work, telling_words, tells_of_trouble
+
+# These rank the rules' readings. They are not measured chances.
+SURE, LIKELY, PLAUSIBLE = 0.95, 0.8, 0.65
+_WORDS_OF_A_STORY = 8
+_ORDERS = re.compile(r"(?i)\b(?:ro'?s|orders|jobs|tickets|complaints|cases)\b")
+_WANTS_OTHERS = re.compile(r"(?i)\b(?:similar|same (?:as|problem|issue)|(?:others?|anything) like)\b")
+
+
+def read_by_rules(entities: Entities) -> Reading:
+    rest, intent = entities.rest, strict_intent(entities)
+    words = len(telling_words(rest))
+    is_trouble, is_work = tells_of_trouble(rest), names_work(rest)
+    if intent and words <= _tolerated_words(entities, is_trouble, is_work):
+        is_sure = not words and not is_trouble
+        return Reading(intent, SURE if is_sure else LIKELY if words <= 3 else PLAUSIBLE)
+    is_story = words > _WORDS_OF_A_STORY
+    if is_trouble or (is_story and is_work):
+        return Reading(Intent.SYMPTOM_DIAGNOSIS, SURE if is_story else LIKELY)
+    return Reading(Intent.SERVICE_TYPE, LIKELY) if is_work else Reading(Intent.FREEFORM, PLAUSIBLE)
+
+
+def strict_intent(entities: Entities) -> Intent | None:
+    """What the question would be as a look-up. None if it has nothing valid to look up by."""
+    selection = entities.selection
+    if entities.has_unclear_date:
+        return None
+    is_about_totals = selection.least_total is not None or selection.most_total is not None
+    has_anything = selection != Selection() or entities.mentions or entities.asks_order
+    if selection.is_ranking or is_about_totals or (entities.asks_cost and has_anything):
+        return Intent.COST_LOOKUP
+    in_order = {
+        Intent.RO_LOOKUP: selection.ro_numbers,
+        Intent.CUSTOMER_LOOKUP: entities.mentions,
+        Intent.PART_LOOKUP: selection.part_numbers or selection.part_name,
+        Intent.OPCODE_LOOKUP: selection.op_codes,
+        Intent.DATE_LOOKUP: has_anything,
+    }
+    return next((intent for intent, found in in_order.items() if found), None)
+
+
+def dates_of_a_search(entities: Entities) -> Selection | None:
+    """Those of "brake jobs closed in May", but not of "it has squealed since May"."""
+    asked = entities.selection
+    is_short = len(telling_words(entities.rest)) <= _WORDS_OF_A_STORY
+    is_about_orders = _ORDERS.search(entities.rest) or not tells_of_trouble(entities.rest)
+    if (asked.opened or asked.closed) and is_short and is_about_orders:
+        return Selection(opened=asked.opened, closed=asked.closed)
+    return None
+
+
+def _tolerated_words(entities: Entities, is_trouble: bool, is_work: bool) -> int:
+    """The plainer the pointer, the more may be said beside it. Under zero, nothing will do."""
+    selection = entities.selection
+    if entities.is_announced:
+        return -1 if is_trouble and _WANTS_OTHERS.search(entities.rest) else _WORDS_OF_A_STORY
+    if is_trouble:
+        return -1
+    if entities.mentions or selection.part_numbers or selection.op_codes:
+        return 5
+    return -1 if is_work else 2

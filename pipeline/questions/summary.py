@@ -1,0 +1,126 @@
+"""Put orders into words, with no model. Only fields of `Order` can appear."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from knowledge.orders.amounts import as_money
+from knowledge.orders.dates import in_words
+from knowledge.orders.lookups import Totals
+from knowledge.orders.records import Order, Period, Selection
+
+NOT_FOUND = "No relevant records found."
+NO_COSTS = "No cost data available."
+
+_MOST_NAMED = 10
+_FIRST = {"dearest": "most expensive", "cheapest": "cheapest"}
+
+
+def describe(order: Order, as_of: date | None = None) -> str:
+    """Its safe fields on one line."""
+    not_closed = f"no closing date as of {in_words(as_of)}" if as_of else "no closing date"
+    dates = (
+        order.opened and f"opened {in_words(order.opened)}",
+        f"closed {in_words(order.closed)}" if order.closed else order.opened and not_closed,
+    )
+    pieces = (
+        ", ".join(filter(None, dates)),
+        order.op_codes and f"labour {', '.join(order.op_codes)}",
+        order.parts and f"parts {', '.join(map(str, order.parts))}",
+        order.total_due is not None and f"total due {as_money(order.total_due, order.currency)}",
+    )
+    return "; ".join(piece for piece in pieces if isinstance(piece, str) and piece) or "on record"
+
+
+def summarise_search(orders: Sequence[Order]) -> str:
+    if not orders:
+        return NOT_FOUND
+    best = orders[0]
+    lines = [f"The closest match is RO {best.ro_number}."]
+    lines += (f"{field.title()}: {excerpt(text)}" for field, text in best.notes.items())
+    if orders[1:]:
+        lines.append(f"Also similar: {_numbers(orders[1:])}.")
+    return "\n".join(lines)
+
+
+def summarise_lookup(orders: Sequence[Order], selection: Selection, totals: Totals) -> str:
+    if not orders:
+        return NOT_FOUND
+    if totals.orders == 1 and selection.ro_numbers:
+        order = orders[0]
+        notes = (f"{field.title()}: {text}" for field, text in order.notes.items())
+        return "\n".join([f"RO {order.ro_number}: {describe(order)}.", *notes])
+    shown = f"; the {selection.first} {len(orders)}" if totals.orders > len(orders) else ""
+    return f"{_counted(totals.orders, selection)}{shown}: {_numbers(orders)}."
+
+
+def summarise_costs(orders: Sequence[Order], selection: Selection, totals: Totals | None) -> str:
+    """A ranking has no `totals`, since adding all orders up would cost more than finding these."""
+    if totals and not totals.orders:
+        return NOT_FOUND
+    if not orders or (totals and not totals.priced):
+        return NO_COSTS
+    if not totals:
+        which = " ".join([f"The {_FIRST[selection.first]}", _plural(orders), *criteria(selection)])
+        return f"{which}: {'; '.join(map(_with_costs, orders[:_MOST_NAMED]))}."
+    if totals.orders == 1:
+        return f"{_with_costs(orders[0])}."
+    if totals.currency is None:
+        return f"{_counted(totals.orders, selection)}, in currencies that cannot be added up."
+    whole = as_money(totals.cents, totals.currency)
+    mean = as_money(round(totals.cents / totals.priced), totals.currency)
+    unpriced = totals.orders - totals.priced
+    rest = f" Left out for want of a total: {unpriced}." if unpriced else ""
+    return f"{_counted(totals.orders, selection)}: {whole} in all, {mean} on average.{rest}"
+
+
+def excerpt(text: str, length: int = 300) -> str:
+    shortened = textwrap.shorten(text[: 2 * length], length, placeholder=" …")
+    return shortened if len(shortened) > length // 2 or len(text) <= length else f"{text[:length]}…"
+
+
+def _with_costs(order: Order) -> str:
+    amounts = {"total due": order.total_due, "labour": order.labor_total, "parts": order.parts_total}
+    known = (f"{n} {as_money(c, order.currency)}" for n, c in amounts.items() if c is not None)
+    return f"RO {order.ro_number}, {', '.join(known)}"
+
+
+def _plural(orders: Sequence[Order]) -> str:
+    return "order" if len(orders) == 1 else "orders"
+
+
+def _counted(count: int, selection: Selection) -> str:
+    return " ".join([f"{count:,} order{'s' * (count != 1)}", *criteria(selection)])
+
+
+def _numbers(orders: Sequence[Order]) -> str:
+    named = ", ".join(order.ro_number for order in orders[:_MOST_NAMED])
+    return f"RO {named}" + (" and more" if orders[_MOST_NAMED:] else "")
+
+
+def criteria(selection: Selection) -> Iterator[str]:
+    """So that the asker sees how the question was understood."""
+    if selection.customers is not None:
+        yield "for that customer or vehicle"
+    if selection.part_numbers or selection.part_name:
+        yield f"with part {' or '.join(selection.part_numbers) or selection.part_name}"
+    if selection.op_codes:
+        yield f"with op code {' or '.join(selection.op_codes)}"
+    for name, periods in (("opened", selection.opened), ("closed", selection.closed)):
+        if periods:
+            yield f"{name} {' or '.join(map(_period_in_words, periods))}"
+    if selection.is_open is not None:
+        yield "not yet closed" if selection.is_open else "closed"
+    if selection.least_total is not None:
+        yield f"from {as_money(selection.least_total)}"
+    if selection.most_total is not None:
+        yield f"up to {as_money(selection.most_total)}"
+
+
+def _period_in_words(period: Period) -> str:
+    first, last = map(in_words, period)
+    if period.first == date.min:
+        return f"on or before {last}"
+    if period.last == date.max:
+        return f"on or after {first}"
+    return f"on {first}" if first == last else f"from {first} to {last}"

@@ -1,0 +1,25 @@
+"""A question that is read piece by piece: what one reader takes, the next no longer sees."""
+
+import re
+from collections.abc import Iterator
+
+
+class Unread:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def strike(self, start: int, end: int) -> None:
+        """The rest stays in its place, so that spans keep their meaning."""
+        self.text = self.text[:start] + "\0" * (end - start) + self.text[end:]
+
+    def is_whole(self, start: int, end: int) -> bool:
+        return "\0" not in self.text[start:end]
+
+    def take_all(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        for found in list(pattern.finditer(self.text)):
+            self.strike(*found.span())
+            yield found
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = list(self.take_all(pattern))
+        return found[0] if found else None

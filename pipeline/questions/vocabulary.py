@@ -1,0 +1,38 @@
+"""What kind of words a question has, once its numbers, dates and names are taken out."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from knowledge.orders.systems import names_a_system
+from knowledge.terms import UNSPACED, stems_of, terms_of
+
+_LISTS = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text("utf-8"))
+_ASKING, _SYMPTOMS, _SERVICES = (terms_of(_LISTS[n]) for n in ("asking", "symptoms", "services"))
+_ASKING_IN_CHINESE = re.compile(
+    "查询|查一下|显示|维修单|工单|订单|记录|历史|客户|哪些|所有|开单|关闭|结算|使用|用了|配件|零件|总共|[的了有是请查]"
+)
+_WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:['’-][^\W_]+)*")
+_FAULT_CODE = re.compile(r"(?i)\b[PBCU][0-3][0-9A-F]{3}\b")  # SAE J2012
+# Said with words that look-ups use too.
+_TROUBLE = re.compile(
+    r"(?i)\b(?:no|not|won.?t|can.?t|doesn.?t|hard to) (?:start|work|run|open|close|go|charg)(?!ed)"
+    r"|\bpull(?:s|ing)?(?: to the)? (?:left|right)\b"
+)
+
+
+def telling_words(text: str) -> list[str]:
+    """Those that a look-up does not explain."""
+    words = _WORD.findall(_ASKING_IN_CHINESE.sub(" ", text))
+    return [word for word in words if not _ASKING.issuperset(stems_of(word))]
+
+
+def tells_of_trouble(text: str) -> bool:
+    has_symptom = not _SYMPTOMS.isdisjoint(terms_of(text) - _ASKING)
+    return has_symptom or bool(_FAULT_CODE.search(text) or _TROUBLE.search(text))
+
+
+def names_work(text: str) -> bool:
+    """A kind of service, or what it is done to."""
+    words = " ".join(telling_words(text))
+    return not _SERVICES.isdisjoint(terms_of(words)) or names_a_system(words)
