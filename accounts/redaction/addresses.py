@@ -7,13 +7,14 @@ foreign word, and a number after words such as "lives at".
 import re
 from collections.abc import Iterator
 
-from accounts.redaction.lexicon import UNITS, VEHICLES, Sort
-from accounts.redaction.spans import Kind, Span
+from accounts.redaction.lexicon import UNITS, VEHICLES, Sort, given_names, surnames
+from accounts.redaction.spans import TAKEN, Kind, Span
 from accounts.redaction.tokens import Case, Tokens, Word
 from accounts.redaction.vocabulary import listed
 
 _STREETS = listed("addresses.streets")
-_DOUBTFUL_STREETS = listed("addresses.doubtful_streets")
+_USUAL_STREETS = listed("addresses.usual_streets")
+_DOUBTFUL_STREETS = _USUAL_STREETS | listed("addresses.doubtful_streets")
 _FOREIGN_STREETS = listed("addresses.foreign_streets")
 _FOREIGN_ENDINGS = tuple(listed("addresses.foreign_endings"))
 _DWELLINGS = listed("addresses.dwellings")
@@ -22,15 +23,21 @@ _MILITARY = listed("addresses.military")
 _STATES = listed("addresses.states")
 _DIRECTIONS = listed("addresses.directions")
 _CALENDAR = listed("words.calendar")
-_LINKS = listed("words.particles") | {"do", "des", "y", "of", "na", "nad", "the", "and"}
+_LINKS = listed("words.particles") | {"do", "des", "dei", "y", "na", "nad"}
 _PARTS = _STREETS | _FOREIGN_STREETS | _DWELLINGS | _MILITARY | _DIRECTIONS | {"po"}
+_CLIPPED = _PARTS | {"dr", "ct", "pl", "hwy", "no"}
 _CUES = frozenset(("address", "address is", "addr", "lives at", "live at", "located at"))
+_NEVER_IN_A_NAME = frozenset(("test", "separate", "different", "short", "good", "final"))
+_BEFORE_A_YEAR = frozenset(("a", "an", "my", "the", "our", "his", "her"))
 _PREPOSITIONS = frozenset(("at", "on", "to", "in", "is", "from", "with", "and", "of"))
 _FOREIGN = (Sort.NAME, Sort.UNKNOWN, Sort.RARE, Sort.SLIP)
 _HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 _ORDINAL = re.compile(r"\d{1,3}(?:st|nd|rd|th)")
 _POSTCODE_HALF = re.compile(r"[a-z]{1,2}\d[a-z\d]?|\d[a-z]{2}|\d[a-z]\d")
 _GAP = re.compile(r"[ \t]{0,8}[,#/)-]?[ \t]{0,8}(?:\r?\n[\s>?*,]{0,12})?[#(]?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_WITHIN_A_NUMBER = (",", ".", ":", "/")
+_ZIP = 5
 _LONGEST_STREET_NAME = 4
 _REACH = 20  # words from the sign
 
@@ -39,9 +46,8 @@ def find_addresses(tokens: Tokens) -> Iterator[Span]:
     done = -1
     for at in tokens.notable:
         if at > done and (core := _core(tokens, at)):
-            first, last = _start(tokens, core[0], done), _end(tokens, core[1])
-            yield tokens.span(first, last, Kind.ADDRESS)
-            done = last
+            first, done = _start(tokens, core[0], done), _end(tokens, core[1])
+            yield tokens.span(first, done, Kind.ADDRESS)
 
 
 def _core(tokens: Tokens, at: int) -> tuple[int, int] | None:
@@ -49,147 +55,138 @@ def _core(tokens: Tokens, at: int) -> tuple[int, int] | None:
     word, following = tokens.words[at], tokens.words[at + 1]
     if word.sort is Sort.NUMBER:
         return _at_number(tokens, at)
-    plain = word.plain
-    if plain in _STREETS or plain in _DOUBTFUL_STREETS:
-        first = _street_start(tokens, at)
-        if first is not None:
-            return first, at
-    if not _continues(tokens, at):
-        return None
-    if plain in _DWELLINGS and (
-        following.sort is Sort.NUMBER
-        or (following.length == 1 and following.case is Case.UPPER and following.plain not in "ai")
-    ):
-        return at, at + 1
-    if plain in _MILITARY and (following.plain in _STATES or following.case is Case.TITLE):
-        return at, at + 1
-    if (
-        plain in _FOREIGN_STREETS
-        or plain in ("avenue", "av", "boulevard")
-        or (word.sort in _FOREIGN and plain.endswith(_FOREIGN_ENDINGS))
-    ):
-        is_named = following.sort in _FOREIGN or following.plain in _LINKS - {"the", "and", "of"}
-        if is_named or _is_house_number(tokens, at + 1) or _is_house_number(tokens, at - 1):
-            return at, at
-    if plain == "corner" and following.plain == "of" and _is_proper(tokens, at + 2):
+    is_street = word.plain in _STREETS or word.plain in _DOUBTFUL_STREETS
+    if is_street and (first := _street_start(tokens, at)) is not None:
+        return first, at
+    if word.plain in _DWELLINGS:
+        is_lettered = following.length == 1 and following.plain not in "ai"
+        is_numbered = following.sort is Sort.NUMBER or is_lettered
+        return (at, at + 1) if is_numbered and _continues(tokens, at) else None
+    if word.plain in _MILITARY:
+        is_named = following.plain in _STATES or _is_proper(tokens, at + 1)
+        return (at, at + 1) if is_named and _continues(tokens, at) else None
+    if word.plain == "corner" and following.plain == "of" and _is_proper(tokens, at + 2):
         return _crossing(tokens, at)
-    return None
+    return (at, at) if _is_foreign_street(tokens, at) else None
+
+
+def _is_foreign_street(tokens: Tokens, at: int) -> bool:
+    word, following = tokens.words[at], tokens.words[at + 1]
+    if word.plain not in _FOREIGN_STREETS and not (
+        word.sort in _FOREIGN and word.plain.endswith(_FOREIGN_ENDINGS)
+    ):
+        return False
+    is_named = word.plain in _FOREIGN_STREETS and (
+        following.sort in _FOREIGN or following.plain in _LINKS
+    )
+    return _continues(tokens, at) and (is_named or _is_house_number(tokens, at + 1))
 
 
 def _at_number(tokens: Tokens, at: int) -> tuple[int, int] | None:
-    before = tokens.words[at - 1]
-    if (
-        before.sort is Sort.GRAMMAR
-        and before.plain not in _STATES
-        and not tokens.follows(at, _CUES)
-    ):
+    before, following = tokens.words[at - 1], tokens.words[at + 1]
+    if tokens.follows(at, _CUES):
+        is_named = following.sort is not Sort.GRAMMAR and _continues(tokens, at)
+        return (at, at + 1) if is_named and _is_house_number(tokens, at) else None
+    may_be_street = before.sort in _FOREIGN or before.sort is Sort.EITHER or before.length == 1
+    if not (may_be_street or before.plain in _STATES or before.plain in ("box", "gate")):
         return None
-    if not _is_house_number(tokens, at):
-        return None
-    if (
-        tokens.follows(at, _CUES)
-        and _continues(tokens, at)
-        and tokens.words[at + 1].sort is not Sort.GRAMMAR
-    ):
-        return at, at + 1
-    if not _continues(tokens, at - 1):
+    if not (_is_house_number(tokens, at) and _continues(tokens, at - 1)):
         return None
     if before.plain == "box":
-        if tokens.words[at - 2].plain in ("po", "o", "office"):
-            return at - (3 if tokens.words[at - 3].plain in ("p", "post") else 2), at
-        return (at - 3, at) if tokens.words[at - 3].plain == "unit" else None
-    if before.plain in _STATES and before.case is Case.UPPER and tokens.words[at].length == 5:
-        is_state = "," in tokens.gaps[at - 1] or before.sort not in (Sort.GRAMMAR, Sort.TRADE)
-        return (at - 1, at) if is_state else None
-    if before.sort in _FOREIGN or before.length == 1 or before.sort is Sort.EITHER:
-        return _foreign_street(tokens, at)
-    return None
+        if tokens.words[at - 3].plain in ("p", "post", "unit"):
+            return at - 3, at
+        return (at - 2, at) if tokens.words[at - 2].plain == "po" else None
+    if before.plain in _STATES and tokens.words[at].length == _ZIP:
+        is_state = before.sort not in (Sort.GRAMMAR, Sort.TRADE) or (
+            "," in tokens.gaps[at - 1] and tokens.words[at - 2].sort in _FOREIGN
+        )
+        return (_town_start(tokens, at - 1), at) if is_state else None
+    return _named_then_numbered(tokens, at)
 
 
-def _foreign_street(tokens: Tokens, number: int) -> tuple[int, int] | None:
-    """A name and then a number, as most of Europe writes it."""
+def _town_start(tokens: Tokens, state: int) -> int:
+    return state - 1 if _continues(tokens, state - 1) and _is_town(tokens, state - 1) else state
+
+
+def _named_then_numbered(tokens: Tokens, number: int) -> tuple[int, int] | None:
+    """A foreign name and then a number, as most of Europe writes a street."""
     first = number
-    while (
-        number - first < _LONGEST_STREET_NAME
-        and _continues(tokens, first - 1)
-        and "\n" not in tokens.gaps[first]
-    ):
-        word = tokens.words[first - 1]
-        if not (
-            _is_proper(tokens, first - 1)
-            or word.plain in _LINKS - _PREPOSITIONS - {"the"}
-            or (word.length == 1 and word.sort is not Sort.NUMBER)
-        ):
-            break
+    while number - first < _LONGEST_STREET_NAME and _may_name_a_street(tokens, first - 1):
         first -= 1
     name = tokens.words[first:number]
-    if (
-        not any(word.sort in _FOREIGN and word.length > 3 for word in name)
-        or "," in tokens.gaps[number]
-    ):
+    if not any(word.sort in _FOREIGN and word.length > 3 for word in name):
         return None
     if _is_house_number(tokens, first - 1) and _continues(tokens, first - 1):
         return first - 1, number
-    is_placed = tokens.words[first - 1].plain in _PREPOSITIONS or tokens.opens_sentence(first)
-    is_last = tokens.gaps[number + 1] != " " or _is_part(tokens, number + 1)
+    house, following = tokens.words[number], tokens.words[number + 1]
+    if name[0].plain in given_names() or house.length > 4 or _YEAR.fullmatch(house.plain):
+        return None
+    is_placed = (
+        tokens.words[first - 1].plain in _PREPOSITIONS
+        or tokens.opens_sentence(first)
+        or _follows_a_masked_number(tokens, first)
+    )
+    is_counting = following.sort in (Sort.TRADE, Sort.COMMON) and not _is_part(tokens, number + 1)
     return (
         (first, number)
-        if is_placed
-        and is_last
-        and tokens.words[number].length <= 4
-        and tokens.words[number + 1].sort is not Sort.TRADE
+        if is_placed and not (is_counting and tokens.gaps[number + 1] == " ")
         else None
     )
 
 
+def _may_name_a_street(tokens: Tokens, at: int) -> bool:
+    word = tokens.words[at]
+    if word.sort is Sort.NUMBER or not _continues(tokens, at) or tokens.gaps[at + 1].strip(" .-"):
+        return False
+    is_link = word.plain in _LINKS or word.plain in ("gate", "via") or word.length == 1
+    return is_link or _is_proper(tokens, at)
+
+
+def _follows_a_masked_number(tokens: Tokens, at: int) -> bool:
+    """A long house number, or two, will have been taken for a phone."""
+    return tokens.gaps[at].endswith(TAKEN + " ")
+
+
 def _street_start(tokens: Tokens, street: int) -> int | None:
     """Where an address begins that ends in a word such as Road: 12 Old Mill Road."""
-    kind = tokens.words[street]
+    kind, before = tokens.words[street], tokens.words[street - 1]
     is_doubtful = kind.plain in _DOUBTFUL_STREETS
     for at in range(street - 1, max(street - 2 - _LONGEST_STREET_NAME, -1), -1):
         word = tokens.words[at]
-        if not _continues(tokens, at) or tokens.gaps[at + 1].strip(" .-"):
+        if not _continues(tokens, at) or tokens.gaps[at + 1].strip(" .-,"):
             break
         if at < street - 1 and _is_house_number(tokens, at):
             return at
-        if not _fits_a_street_name(word, kind, is_doubtful):
+        if "," in tokens.gaps[at + 1] or not _fits_a_street_name(word, kind):
             break
-    before = tokens.words[street - 1]
+        if _follows_a_masked_number(tokens, at) and (kind.case is Case.TITLE or not is_doubtful):
+            return at
     if tokens.gaps[street] != " " or (is_doubtful and kind.plain not in ("road", "drive", "lane")):
         return None
-    is_written_as_name = kind.case is before.case is Case.TITLE and before.sort not in (
-        Sort.GRAMMAR,
-        Sort.TRADE,
-        Sort.NUMBER,
+    if before.sort in _FOREIGN and not is_doubtful:
+        return street - 1
+    is_plain = before.sort in (Sort.GRAMMAR, Sort.TRADE, Sort.NUMBER) or (
+        is_doubtful and before.sort is Sort.COMMON
     )
-    if is_doubtful:
-        is_written_as_name = is_written_as_name and before.sort is not Sort.COMMON
-    return (
-        street - 1 if is_written_as_name or (before.sort in _FOREIGN and not is_doubtful) else None
-    )
+    return street - 1 if kind.case is before.case is Case.TITLE and not is_plain else None
 
 
-def _fits_a_street_name(word: Word, kind: Word, is_doubtful: bool) -> bool:
+def _fits_a_street_name(word: Word, kind: Word) -> bool:
+    """Not so the words of "4 wheel drive" or "2 separate road tests"."""
     if word.sort is Sort.NUMBER:
         return bool(_ORDINAL.fullmatch(word.plain))
-    if word.plain in _DIRECTIONS or word.sort in _FOREIGN or word.sort is Sort.EITHER:
+    if word.plain in _DIRECTIONS or word.sort in _FOREIGN:
         return True
-    if word.sort is Sort.GRAMMAR or word.plain in UNITS or word.plain in ("test", "off"):
-        return word.length == 1 and word.case is Case.UPPER and not is_doubtful
-    if not is_doubtful:
+    if word.sort is Sort.GRAMMAR or word.plain in UNITS or word.plain in _NEVER_IN_A_NAME:
+        return word.length == 1 and word.case is Case.UPPER and kind.plain in _STREETS
+    if kind.plain in _STREETS:
         return True
     if word.case is kind.case is Case.TITLE:
-        return word.plain not in VEHICLES or kind.plain in ("road", "drive", "dr", "court", "ct")
-    return (
-        word.sort is Sort.COMMON
-        and kind.plain in _USUAL_STREETS
-        and not word.plain.endswith(("ed", "ing", "ly"))
-    )
-
-
-_USUAL_STREETS = frozenset(
-    ("road", "drive", "dr", "lane", "court", "ct", "way", "circle", "cir", "place", "pl")
-)
+        return word.plain not in VEHICLES or kind.plain in _USUAL_STREETS
+    if word.sort is Sort.TRADE:
+        return kind.plain in _USUAL_STREETS and word.plain in surnames()
+    is_verb_or_adverb = word.plain.endswith(("ed", "ing", "ly"))
+    return word.sort is Sort.EITHER or (kind.plain in _USUAL_STREETS and not is_verb_or_adverb)
 
 
 def _crossing(tokens: Tokens, corner: int) -> tuple[int, int] | None:
@@ -197,7 +194,7 @@ def _crossing(tokens: Tokens, corner: int) -> tuple[int, int] | None:
     joint = _end(tokens, corner + 2) + 1
     if tokens.words[joint].plain != "and" or not tokens.words[joint + 1].plain:
         return None
-    return corner + 2, joint + 1
+    return corner - (tokens.words[corner - 1].plain == "the"), joint + 1
 
 
 def _is_house_number(tokens: Tokens, at: int) -> bool:
@@ -208,42 +205,32 @@ def _is_house_number(tokens: Tokens, at: int) -> bool:
     before, following = tokens.words[at - 1], tokens.words[at + 1]
     if tokens.gaps[at].endswith("$") or before.plain in ("ro", "part", "op", "code"):
         return False
-    if following.sort is Sort.NUMBER and tokens.gaps[at + 1] in (",", ".", ":", "/"):
-        return False
-    if before.sort is Sort.NUMBER and tokens.gaps[at] in (",", ".", ":", "/"):
+    if (following.sort is Sort.NUMBER and tokens.gaps[at + 1] in _WITHIN_A_NUMBER) or (
+        before.sort is Sort.NUMBER and tokens.gaps[at] in _WITHIN_A_NUMBER
+    ):
         return False
     if tokens.gaps[at + 1] not in (" ", "-"):
         return True
-    is_model_year = (
-        word.length == 4 and word.plain[:2] in ("19", "20") and following.plain in VEHICLES
-    )
-    return not is_model_year and following.plain not in UNITS
+    if _YEAR.fullmatch(word.plain) and (
+        following.plain in VEHICLES or before.plain in _BEFORE_A_YEAR
+    ):
+        return tokens.words[at + 2].plain in _STREETS
+    return following.plain not in UNITS
 
 
 def _continues(tokens: Tokens, at: int) -> bool:
     """Whether the gap after this word can lie within an address."""
-    word, gap = tokens.words[at], tokens.gaps[at + 1]
-    if not word.plain or not tokens.words[at + 1].plain:
+    word, gap, following = tokens.words[at], tokens.gaps[at + 1], tokens.words[at + 1]
+    if not word.plain or not following.plain:
         return False
-    if gap == " ":
-        return True
     if gap.startswith("."):
-        following = tokens.words[at + 1]
-        is_clipped = word.length <= 4 and (
-            word.plain in _PARTS
-            or word.plain in ("dr", "no")
-            or word.length == 1
-            or word.sort in _FOREIGN
+        is_clipped = word.length == 1 or (
+            word.length <= 4 and (word.plain in _CLIPPED or word.sort in _FOREIGN)
         )
-        if not (
-            is_clipped
-            or gap[1:2] == ","
-            or following.plain in _DWELLINGS
-            or (word.sort is Sort.NUMBER and "\n" in gap)
-        ):
+        ends_a_line = word.sort is Sort.NUMBER and "\n" in gap
+        if not (is_clipped or ends_a_line or gap[1:2] == "," or following.plain in _DWELLINGS):
             return False
-        gap = gap[1:]
-    return bool(_GAP.fullmatch(gap))
+    return gap == " " or bool(_GAP.fullmatch(gap.removeprefix(".")))
 
 
 def _is_proper(tokens: Tokens, at: int) -> bool:
@@ -262,51 +249,34 @@ def _is_part(tokens: Tokens, at: int) -> bool:
         return False
     if word.plain in _DOUBTFUL_DWELLINGS and following.sort is Sort.NUMBER:
         return True
-    if word.plain in _STATES and (word.case is Case.UPPER or following.sort is Sort.NUMBER):
-        return (
-            word.sort is not Sort.GRAMMAR
-            or (
-                following.sort is Sort.NUMBER
-                and following.length in (3, 5)
-                and _is_proper_or_postcode(tokens, at + 1)
-            )
-            or tokens.gaps[at + 1] != " "
-        )
-    if (
-        tokens.gaps[at].startswith(".")
-        and "\n" not in tokens.gaps[at]
-        and word.sort in (Sort.COMMON, Sort.TRADE)
-    ):
+    if word.plain in _STATES and word.case is Case.UPPER:
+        is_last = tokens.gaps[at + 1] != " "
+        return word.sort is not Sort.GRAMMAR or is_last or _is_postcode(tokens, at + 1)
+    if tokens.gaps[at] == ". " and word.sort in (Sort.COMMON, Sort.TRADE):
         return word.plain in _PARTS  # "St." may have ended the sentence
-    return _is_proper_or_postcode(tokens, at)
+    if word.case is Case.UPPER and word.sort in (Sort.COMMON, Sort.EITHER):
+        return not tokens.is_shouted(at) or word.plain in _PARTS
+    return _is_proper(tokens, at) or bool(_POSTCODE_HALF.fullmatch(word.plain))
 
 
-def _is_proper_or_postcode(tokens: Tokens, at: int) -> bool:
-    return _is_proper(tokens, at) or bool(_POSTCODE_HALF.fullmatch(tokens.words[at].plain))
+def _is_postcode(tokens: Tokens, at: int) -> bool:
+    return tokens.words[at].length in (4, _ZIP) and _is_house_number(tokens, at)
 
 
 def _start(tokens: Tokens, first: int, done: int) -> int:
     """Back to the house number. A name before that, or on the line before, is the addressee's."""
     start = at = max(first, done + 1)
-    is_numbered = tokens.words[first].sort is Sort.NUMBER
-    is_same_line = True
+    takes_words = tokens.words[first].sort is not Sort.NUMBER
     while at - 1 > done and first - at < _REACH and _continues(tokens, at - 1):
-        is_same_line = is_same_line and "\n" not in tokens.gaps[at]
+        takes_words = takes_words and "\n" not in tokens.gaps[at]
         at -= 1
         word = tokens.words[at]
         if _is_house_number(tokens, at) or word.plain in _DWELLINGS:
-            start, is_numbered = at, True
-        elif is_numbered and tokens.words[at + 1].sort is Sort.NUMBER:
-            break
+            start, takes_words = at, False
         elif _is_proper(tokens, at):
-            start = (
-                at
-                if is_same_line
-                and not is_numbered
-                and not (word.sort in (Sort.COMMON, Sort.TRADE) and tokens.opens_sentence(at))
-                else start
-            )
-        elif word.length > 1 and word.plain not in _LINKS - {"the", "and"}:
+            is_plain_opening = word.sort not in _FOREIGN and tokens.opens_sentence(at)
+            start = at if takes_words and not is_plain_opening else start
+        elif word.length > 1 and word.plain not in _LINKS:
             break
     return start
 
@@ -314,31 +284,27 @@ def _start(tokens: Tokens, first: int, done: int) -> int:
 def _end(tokens: Tokens, last: int) -> int:
     """On over the town, the state and the postcode."""
     end = at = last
-    while at - last < _REACH and _continues(tokens, at):
+    while at - last < _REACH and at - end <= 2 and _continues(tokens, at):
         at += 1
         word = tokens.words[at]
-        if _is_part(tokens, at):
+        if _is_part(tokens, at) or _is_town(tokens, at):
             end = at
-        elif at - end > 2 or not (
-            word.plain in _LINKS - {"the", "and", "of"}
-            or (word.length == 1 and word.plain not in "ai")
-            or _is_town(tokens, at)
-        ):
+        elif word.plain not in _LINKS and (word.length > 1 or word.plain in "ai"):
             break
     return end
 
 
 def _is_town(tokens: Tokens, at: int) -> bool:
-    """An everyday word, shown to be a town by what follows: GREEN BAY, WI 54301."""
-    if tokens.words[at].sort in (Sort.GRAMMAR, Sort.NUMBER):
+    """An everyday word, shown to be a place by the state or postcode after it: GREEN BAY, WI."""
+    if tokens.words[at].sort in (Sort.GRAMMAR, Sort.NUMBER) or not _continues(tokens, at):
         return False
+    if tokens.words[at].sort is not Sort.TRADE and _is_postcode(tokens, at + 1):
+        return True
     return any(
         tokens.words[state].plain in _STATES
         and (
-            tokens.words[state + 1].length == 5
-            and tokens.words[state + 1].sort is Sort.NUMBER
-            or "," in tokens.gaps[state]
-            and tokens.words[state].sort is not Sort.GRAMMAR
+            _is_postcode(tokens, state + 1)
+            or ("," in tokens.gaps[state] and tokens.words[state].sort is not Sort.GRAMMAR)
         )
         for state in (at + 1, at + 2)
     )

@@ -7,11 +7,11 @@ the other way round: it looks for a surname with a cue, or with characters usual
 import re
 from collections.abc import Iterator
 
+from accounts.redaction.folding import HAN
 from accounts.redaction.spans import Kind, Span
 from accounts.redaction.vocabulary import entry, listed
 
-_HAN = r"[\u3400-\u9fff\U00020000-\U0003ffff]"
-_HAN_RUN = re.compile(f"{_HAN}+")
+_HAN = f"[{HAN}]"
 _WORDS = "|".join(sorted(listed("chinese.words")))
 _SURNAME = (
     f"(?:{'|'.join(sorted(listed('chinese.double_surnames')))}|[{entry('chinese.surnames')}])"
@@ -52,33 +52,18 @@ _PLATE = re.compile(
     r"[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼][A-Za-z][ ·•.-]?"
     r"(?=[A-Za-z]{0,4}\d)(?:[A-Za-z0-9]{5,6}|[A-Za-z0-9]{4}[挂学警港澳])(?![A-Za-z0-9])"
 )
-_LONGEST_NAME = 4
+_LONE_NAME = re.compile(f"(?<!{_HAN})(?!{_WORDS}){_SURNAME}{_ANY_GIVEN}{{1,2}}(?!{_HAN})")
 
 
-def find_chinese_places(text: str) -> Iterator[Span]:
+def find_places(text: str) -> Iterator[Span]:
     """Plates and addresses: these hold digits, so they are taken before numbers are judged."""
-    if text.isascii() or not _HAN_RUN.search(text):
-        return
     yield from (Span(*found.span(), Kind.PLATE) for found in _PLATE.finditer(text))
     if _ADDRESS_HINT.search(text):
         yield from (Span(*found.span(), Kind.ADDRESS) for found in _ADDRESS.finditer(text))
 
 
-def find_chinese_names(text: str) -> Iterator[Span]:
-    runs = [] if text.isascii() else list(_HAN_RUN.finditer(text))
-    if not runs:
-        return
+def find_names(text: str) -> Iterator[Span]:
     for found in _NAME.finditer(text):
         if found.lastgroup:
             yield Span(*found.span(found.lastgroup), Kind.PERSON)
-    for run in runs:
-        if _is_lone_name(run):
-            yield Span(*run.span(), Kind.PERSON)
-
-
-def _is_lone_name(run: re.Match[str]) -> bool:
-    """A few characters that stand by themselves and begin with a surname, as in a signature."""
-    return 2 <= len(run[0]) < _LONGEST_NAME and bool(_LONE_NAME.fullmatch(run[0]))
-
-
-_LONE_NAME = re.compile(f"(?!{_WORDS}){_SURNAME}{_ANY_GIVEN}{{1,2}}")
+    yield from (Span(*found.span(), Kind.PERSON) for found in _LONE_NAME.finditer(text))

@@ -43,6 +43,7 @@ _GLUED = re.compile(
     r"(?P<word>[A-Za-z]+)-?(?P<number>\d[\d-]*)|(?P<count>\d{1,6})-?(?P<thing>[A-Za-z-]{4,})"
 )
 _PHONE_WITHIN = re.compile(r"\d{3}-\d{3}-\d{4}|\d{3}-\d\d-\d{4}|\d{10}")
+_HARMLESS = (Sort.GRAMMAR, Sort.TRADE, Sort.COMMON)
 _SHORTEST_PLATE, _LONGEST_PLATE = 6, 8
 
 
@@ -56,7 +57,11 @@ def judge_code(text: str, start: int, end: int, keep: Keep) -> Verdict:
         return None, end
     if (vin := _VIN.match(text, start)) and (vin[0].isalnum() or label is Kind.VIN):
         return Span(start, vin.end(), Kind.VIN), vin.end()
-    if isinstance(label, Kind) and len(code) > 2 and not _is_quantity(code):
+    if (
+        isinstance(label, Kind)
+        and len(code) > (4 if label is Kind.VIN else 2)
+        and not _is_quantity(code)
+    ):
         end = _plate_end(text, end) if label is Kind.PLATE and len(code) < _SHORTEST_PLATE else end
         return Span(start, end, label), end
     if label is Label.WORKSHOP and len(code.replace("-", "")) < _SHORTEST_IBAN:
@@ -90,11 +95,7 @@ def _is_quantity(code: str) -> bool:
 
 
 def _is_word(letters: str | None) -> bool:
-    return bool(letters) and sort_of((letters or "").lower()) in (
-        Sort.GRAMMAR,
-        Sort.TRADE,
-        Sort.COMMON,
-    )
+    return letters is not None and sort_of(letters.lower()) in _HARMLESS
 
 
 def _plate_end(text: str, end: int) -> int:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from accounts.redaction.spans import Span
 
+HAN = r"\u3400-\u9fff\U00020000-\U0003ffff"  # Chinese characters, for a class in a pattern
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _ALIKE = dict.fromkeys("‘’ʼ´", "'") | dict.fromkeys("“”", '"') | {"−": "-", "∆": "Δ", "º": "°"}
 _FILLERS = "\u115f\u1160\u3164\uffa0"  # letters by category, yet invisible

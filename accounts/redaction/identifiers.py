@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 )
 # Digits that only a word or an extension is attached to: 555-0143x12, 555-0143-cell.
 _NUMBER = re.compile(r"[0-9-]++$|[0-9-]{7,}+(?:(?:x|ext)[0-9]++|x|[a-z]{4,})$|[0-9]{17}x$", re.I)
+_IBAN_OR_PLATE = re.compile(r"[A-Za-z]{2}\d\d[ ]?[A-Za-z]{3}")  # RO49 AAAA is Romanian
 # Plates that only their label gives away: "plate ABC 1234", "tag GOBLUE".
 _PLATE_OF_LETTERS = re.compile(
     r"(?:plate|PLATE|Plate|tag|TAG|Tag)(?i:[ ](?:number|no\.?|is|reads)){0,2}[ :#]{1,3}"
@@ -49,6 +50,3 @@ def _token_start(text: str, earliest: int, digit: int) -> int:
     if not head or (is_label(head[0].rstrip("-")) and not _IBAN_OR_PLATE.match(text, head.start())):
         return digit
     return head.start()
-
-
-_IBAN_OR_PLATE = re.compile(r"[A-Za-z]{2}\d\d[ ]?[A-Za-z]{3}")

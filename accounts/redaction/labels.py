@@ -13,7 +13,7 @@ class Label(Enum):
 
 
 _REACH = 40
-_FILLERS = listed("labels.fillers") | {"on", "code", "s", "it"}
+_FILLERS = listed("labels.fillers")
 _LABELS: dict[str, Label | Kind] = {
     **dict.fromkeys(listed("labels.workshop"), Label.WORKSHOP),
     **dict.fromkeys(listed("labels.birth"), Label.BIRTH),

@@ -22,7 +22,7 @@ class Sort(Enum):
     COMMON = auto()  # window
     EITHER = auto()  # Mark, Baker
     RARE = auto()  # in the dictionary, but so are rare surnames and towns
-    SLIP = auto()  # one keystroke from a common word
+    SLIP = auto()  # one keystroke from a common word, or two words run together
     UNKNOWN = auto()
     NAME = auto()
     NUMBER = auto()  # anything with a digit
@@ -31,6 +31,8 @@ class Sort(Enum):
 _UNSEEN = 50  # the count of a word that the dictionary lists, but nobody used
 _EVERYDAY = 3500  # names are counted only where they were written small, and stay below this
 _WORTH_MISSPELLING = 300
+_LONGEST_SLIP = 20
+_NAME_ENDINGS = ("man", "son", "sen", "ton", "ley", "field", "worth", "well", "land", "ham")
 _LOCALES = "cs da de de-ch es es-mx et fi fr hr hu is it nl no pl pt-br sv tr"
 _GRAMMAR = listed("words.grammar")
 _WORKSHOP = listed("words.workshop")
@@ -38,13 +40,14 @@ VEHICLES = listed("words.vehicles")
 UNITS = listed("words.units")
 _TRADE = _WORKSHOP | VEHICLES | UNITS | listed("words.abbreviations") | listed("words.calendar")
 _CLIPPED = frozenset(word[:end] for word in _WORKSHOP for end in range(4, len(word)))
-_MOSTLY_NAMES = listed("words.mostly_names")
+_MOSTLY_NAMES = listed("words.given_names") | listed("words.surnames")
 _ALSO_WORDS = listed("words.also_words")
-_ALSO_GIVEN = listed("words.also_given")
 _PREFIXES = ("re", "un", "non", "mis", "pre", "over", "under", "anti", "auto", "multi", "micro")
-_SUFFIXES = ("s", "es", "ed", "ing", "ly", "able", "ness", "ment")
+_SUFFIXES = ("s", "es", "ed", "ing", "ly", "able", "ness", "ment", "wards")
+_LEARNED_ENDINGS = ("tion", "sion", "ity", "ous", "ive", "ible", "able", "ical", "less", "ful")
 
 
+@cache
 def _folder(package: str) -> Path:
     spec = find_spec(package)
     if spec is None or spec.origin is None:
@@ -59,36 +62,30 @@ def _counts() -> dict[str, int]:
     return counts
 
 
-def _names(locale: str, field: str) -> frozenset[str]:
-    names = _people(locale).get(field, [])
-    groups = names.values() if isinstance(names, dict) else [names]
-    return frozenset(" ".join(map(" ".join, groups)).lower().split())
-
-
-@cache
-def _people(locale: str) -> dict[str, list[str] | dict[str, list[str]]]:
-    path = _folder("mimesis") / "datasets" / locale / "person.json"
-    return {k: v for k, v in json.loads(path.read_bytes()).items() if k in ("names", "surnames")}
+def _names(locale: str, *fields: str) -> frozenset[str]:
+    people = json.loads((_folder("mimesis") / "datasets" / locale / "person.json").read_bytes())
+    names: list[str] = []
+    for listing in (people.get(field, []) for field in fields):
+        for group in listing.values() if isinstance(listing, dict) else [listing]:  # by gender
+            names += group
+    return frozenset(" ".join(names).lower().split())
 
 
 @cache
 def given_names() -> frozenset[str]:
     """Those of English speakers."""
-    return _names("en", "names") | _ALSO_GIVEN
+    return _names("en", "names") | listed("words.given_names") | listed("words.also_given")
 
 
 @cache
 def surnames() -> frozenset[str]:
     """Those of English speakers."""
-    return _names("en", "surnames") | _names("en-ca", "surnames")
+    return _names("en", "surnames") | _names("en-ca", "surnames") | listed("words.surnames")
 
 
 @cache
 def _foreign_names() -> frozenset[str]:
-    lists = (
-        _names(locale, field) for locale in _LOCALES.split() for field in ("names", "surnames")
-    )
-    return frozenset().union(*lists)
+    return frozenset().union(*(_names(locale, "names", "surnames") for locale in _LOCALES.split()))
 
 
 def count_of(word: str) -> int:
@@ -112,8 +109,8 @@ def sort_of(word: str) -> Sort:
     if count > _UNSEEN or word in _CLIPPED or _is_derived(word):
         return Sort.COMMON
     if count:
-        return Sort.COMMON if any(map(count_of, _inflections(word))) else Sort.RARE
-    return Sort.SLIP if _is_slip(word) else Sort.UNKNOWN
+        return Sort.COMMON if _is_built_like_a_word(word) else Sort.RARE
+    return Sort.SLIP if _is_run_together(word) or _is_slip(word) else Sort.UNKNOWN
 
 
 def _is_common(word: str) -> bool:
@@ -127,6 +124,12 @@ def _behaves_like_a_word(word: str) -> bool:
         or any(map(_is_common, _inflections(word)))
         or any(count_of(stem) > _EVERYDAY or stem in _TRADE for stem in _stems(word))
     )
+
+
+def _is_built_like_a_word(rare: str) -> bool:
+    if any(map(count_of, _inflections(rare))):
+        return True
+    return len(rare) > 7 and (rare.endswith(_LEARNED_ENDINGS) or any(map(count_of, _stems(rare))))
 
 
 def _inflections(word: str) -> tuple[str, ...]:
@@ -144,18 +147,30 @@ def _stems(word: str) -> Iterator[str]:
 
 
 def _is_derived(word: str) -> bool:
-    """Reflashed, unlatching, misfired."""
+    """Reflashed, unlatching, fobs."""
     bare = [word[len(prefix) :] for prefix in _PREFIXES if word.startswith(prefix)]
     stems = [*bare, *(stem for form in (word, *bare) for stem in _stems(form))]
-    return any(
+    return word.removesuffix("s") in _WORKSHOP or any(
         stem in _TRADE or (_is_common(stem) and _behaves_like_a_word(stem))
         for stem in stems
         if len(stem) >= 4
     )
 
 
+def _is_run_together(word: str) -> bool:
+    """Timingchain, but not Longwood."""
+    return len(word) <= _LONGEST_SLIP and any(
+        not _WORKSHOP.isdisjoint(halves)
+        and all(
+            _is_common(half) and half not in surnames() and half not in _NAME_ENDINGS
+            for half in halves
+        )
+        for halves in ((word[:at], word[at:]) for at in range(3, len(word) - 2))
+    )
+
+
 def _is_slip(word: str) -> bool:
-    if not (5 <= len(word) <= 20 and word.isascii()):
+    if not (5 <= len(word) <= _LONGEST_SLIP and word.isascii()):
         return False
     counts = _counts()
     return any(

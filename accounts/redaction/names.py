@@ -20,11 +20,16 @@ _CALENDAR = listed("words.calendar")
 _CERTAIN_CUES = listed("cues.certain")
 _LIKELY_CUES = listed("cues.likely")
 _FOLLOWING_CUES = listed("cues.following")
+_NAMED_THINGS = ("part", "op", "operation", "model", "product")
 _VOWEL = re.compile("[aeiouy]")
 _WITHIN_A_NAME = frozenset((" ", "  ", "-", "_", "\t"))
 _AFTER_A_CUE = re.compile(r"[ \t]*[:,?/]?\s*")
 _AFTER_AN_INITIAL = frozenset((".", ". "))
+_DOUBTFUL = (Sort.EITHER, Sort.RARE, Sort.SLIP)
+_LONGEST_ACRONYM = 4
 _VERY_COMMON = 100_000  # long, good, house: a name only beside another one
+_FAIRLY_COMMON = 25_000  # frank and rose are below it
+_UNUSUAL = 2_500
 _LONGEST_NAME = 4
 
 
@@ -34,6 +39,7 @@ def find_names(tokens: Tokens, known: Iterable[Span]) -> Iterator[Span]:
     seeds.update(name for at in tokens.notable if (name := _introduced(tokens, at)))
     for span in known:
         seeds.update(range(*(bisect_left(tokens.starts, edge) for edge in span[:2])))
+    seeds.update(_mentioned_again(tokens, seeds))
     first = last = -1
     for at in sorted(seeds):
         start = _grown(tokens, at, -1)
@@ -46,43 +52,68 @@ def find_names(tokens: Tokens, known: Iterable[Span]) -> Iterator[Span]:
         yield tokens.span(first, last, Kind.PERSON)
 
 
+def _mentioned_again(tokens: Tokens, seeds: set[int]) -> list[int]:
+    """After "Mark Okafor", a lone "Mark" is he."""
+    parts = (range(_grown(tokens, at, -1), _grown(tokens, at, +1) + 1) for at in seeds)
+    named = {tokens.words[at] for part in parts for at in part}
+    return [
+        at
+        for at in (tokens.notable if named else ())
+        if (word := tokens.words[at]).sort in _DOUBTFUL and word in named
+    ]
+
+
 def _is_name(tokens: Tokens, at: int) -> bool:
     word = tokens.words[at]
     if word.sort is Sort.NUMBER:
         return False
     if word.sort in (Sort.NAME, Sort.UNKNOWN):
-        return _is_long_enough(word) or _is_paired(tokens, at) or _is_cued(tokens, at)
+        return not _is_abbreviation(tokens, at) or _is_paired(tokens, at) or _is_cued(tokens, at)
     if word.sort in (Sort.RARE, Sort.SLIP):
         return _is_odd_for_a_word(tokens, at) or _is_paired(tokens, at) or _is_cued(tokens, at)
-    if word.plain in given_names() and _has_surname(tokens, at):
+    is_given = word.plain in given_names()
+    if is_given and _has_surname(tokens, at):
         return True
     if word.sort is not Sort.EITHER:
-        return word.plain in given_names() and _is_addressed(tokens, at)
+        return is_given and _is_addressed(tokens, at)
     if word.case is Case.TITLE and _stands_out(tokens, at):
         return True
-    return (
-        word.plain in given_names() and count_of(word.plain) < _VERY_COMMON and _is_cued(tokens, at)
+    if count_of(word.plain) >= _VERY_COMMON:
+        return False
+    return (is_given and _is_cued(tokens, at)) or _is_listed_with_a_name(tokens, at)
+
+
+def _is_listed_with_a_name(tokens: Tokens, at: int) -> bool:
+    """INES AND FRANK."""
+    word = tokens.words[at]
+    return word.case is not Case.LOWER and any(
+        tokens.words[at + step].plain == "and" and tokens.words[at + 2 * step].sort is Sort.NAME
+        for step in (-1, 1)
     )
 
 
-def _is_long_enough(word: Word) -> bool:
-    """Short ones, and those that cannot be pronounced, are abbreviations."""
+def _is_abbreviation(tokens: Tokens, at: int) -> bool:
+    """Short, or not to be pronounced."""
+    word = tokens.words[at]
     if not word.is_ascii:
-        return True
+        return False
     if word.plain in given_names() or word.plain in surnames():
-        return word.length > 2 or word.case is Case.TITLE
-    shortest = 3 if word.case is Case.TITLE else 4
-    return word.length >= shortest and bool(_VOWEL.search(word.plain))
+        return word.length <= 2 and word.case is not Case.TITLE
+    if not _VOWEL.search(word.plain):
+        return True
+    if word.case is Case.UPPER and word.sort is Sort.UNKNOWN and not tokens.is_shouted(at):
+        return word.length <= _LONGEST_ACRONYM
+    return word.length < (3 if word.case is Case.TITLE else 4)
 
 
 def _is_odd_for_a_word(tokens: Tokens, at: int) -> bool:
-    """A long word that is one keystroke from another is seldom so by chance; a short one often."""
+    """A long word is seldom one keystroke from another by chance; a short one often is."""
     word = tokens.words[at]
     if word.case is Case.LOWER:
         return False
-    if word.case is Case.TITLE and not tokens.opens_sentence(at):
-        return word.length > 2 and (word.sort is Sort.RARE or word.length < 10)
-    return word.length > 3 and (word.sort is Sort.RARE or word.length < 7)
+    is_capitalised = word.case is Case.TITLE and not tokens.opens_sentence(at)
+    shortest, longest_slip = (3, 9) if is_capitalised else (4, 6)
+    return word.length >= shortest and (word.sort is Sort.RARE or word.length <= longest_slip)
 
 
 def _is_paired(tokens: Tokens, at: int) -> bool:
@@ -135,7 +166,7 @@ def _has_surname(tokens: Tokens, at: int) -> bool:
     rarest, commonest = sorted((count_of(word.plain), count_of(surname.plain)))
     if word.sort is not Sort.EITHER or surname.sort is not Sort.EITHER:
         return has_initial and surname.sort is not Sort.GRAMMAR and word.sort is Sort.EITHER
-    return has_initial or commonest < _VERY_COMMON or rarest < _VERY_COMMON / 20
+    return has_initial or commonest < _VERY_COMMON or rarest < _UNUSUAL
 
 
 def _stands_out(tokens: Tokens, at: int) -> bool:
@@ -153,7 +184,7 @@ def _stands_out(tokens: Tokens, at: int) -> bool:
     if not tokens.opens_sentence(at):
         return True
     return tokens.words[at + 1].sort is not Sort.TRADE and count_of(word.plain) < (
-        _VERY_COMMON / 4 if word.plain in given_names() else _VERY_COMMON / 40
+        _FAIRLY_COMMON if word.plain in given_names() else _UNUSUAL
     )
 
 
@@ -161,32 +192,33 @@ def _introduced(tokens: Tokens, at: int) -> int | None:
     """The name that a title, or words such as "name is", bring in."""
     cue = tokens.words[at].plain
     if cue in _TITLES or cue in _DOUBTFUL_TITLES:
-        word = tokens.words[at + 1]
-        if (
-            tokens.gaps[at + 1] not in (" ", ".", ". ")
-            or word.sort is Sort.NUMBER
-            or not word.plain
-        ):
-            return None
-        if word.sort is Sort.GRAMMAR:
-            return at + 1 if _is_initial(tokens, at + 1) and cue in _TITLES else None
-        if cue in _TITLES or word.sort not in (Sort.TRADE, Sort.COMMON):
-            return at + 1 if word.plain not in _TITLES else None
-        is_written_as_name = word.case is tokens.words[at].case is Case.TITLE
-        return at + 1 if is_written_as_name and word.plain in surnames() else None
-    if cue not in _CERTAIN_CUES:
-        return None
-    name = at + 2 if tokens.words[at + 1].plain in ("is", "was", "him", "her") else at + 1
-    word = tokens.words[name]
-    if word.sort is Sort.NUMBER or not _AFTER_A_CUE.fullmatch(tokens.gaps[name]):
-        return None
-    if tokens.words[at - 1].plain in ("part", "op", "operation", "model", "product"):
-        return None
+        return at + 1 if _is_titled(tokens, at + 1) else None
+    if cue in _CERTAIN_CUES and tokens.words[at - 1].plain not in _NAMED_THINGS:
+        name = at + 2 if tokens.words[at + 1].plain in ("is", "was", "him", "her") else at + 1
+        return name if _is_stated(tokens, name) else None
+    return None
+
+
+def _is_titled(tokens: Tokens, at: int) -> bool:
+    title, word = tokens.words[at - 1], tokens.words[at]
+    if tokens.gaps[at] not in (" ", ".", ". ") or word.sort is Sort.NUMBER or word.plain in _TITLES:
+        return False
+    if word.sort is Sort.GRAMMAR:
+        return title.plain in _TITLES and (_is_initial(tokens, at) or word.plain in surnames())
+    if title.plain in _TITLES or word.sort not in (Sort.TRADE, Sort.COMMON):
+        return True
+    is_written_as_name = word.case is title.case is Case.TITLE or "." in tokens.gaps[at]
+    return is_written_as_name and word.plain in surnames()
+
+
+def _is_stated(tokens: Tokens, at: int) -> bool:
+    word = tokens.words[at]
+    if word.sort is Sort.NUMBER or not _AFTER_A_CUE.fullmatch(tokens.gaps[at]):
+        return False
     is_listed = word.plain in given_names() or word.plain in surnames()
     if word.sort is Sort.GRAMMAR:
-        return name if is_listed and word.case is Case.TITLE and word.length > 2 else None
-    is_harmless = word.sort in (Sort.TRADE, Sort.COMMON)
-    return name if is_listed or not is_harmless or word.case is Case.TITLE else None
+        return is_listed and word.case is Case.TITLE and word.length > 2
+    return is_listed or word.sort not in (Sort.TRADE, Sort.COMMON) or word.case is Case.TITLE
 
 
 def _are_joined(tokens: Tokens, at: int) -> bool:
@@ -223,7 +255,9 @@ def _belongs(tokens: Tokens, at: int, seed: Word, step: int) -> bool:
     if word.sort is Sort.NUMBER or word.plain in _TITLES or word.plain in _DOUBTFUL_TITLES:
         return False
     if word.sort in (Sort.NAME, Sort.UNKNOWN, Sort.RARE, Sort.SLIP):
-        is_abbreviation = word.is_ascii and not _VOWEL.search(word.plain) and word.plain != "ng"
+        is_abbreviation = (
+            word.is_ascii and not _VOWEL.search(word.plain) and word.sort is not Sort.NAME
+        )
         return not is_abbreviation and (word.case is seed.case or word.sort is Sort.NAME)
     if word.case is not seed.case:
         return False
@@ -234,10 +268,12 @@ def _belongs(tokens: Tokens, at: int, seed: Word, step: int) -> bool:
         if word.sort is Sort.GRAMMAR:
             return is_listed and word.length > 2
         if word.sort is Sort.TRADE or tokens.opens_sentence(at):
-            return is_listed or word.sort is Sort.EITHER
+            is_unusual = word.sort is Sort.COMMON and count_of(word.plain) < _UNUSUAL
+            is_verb = word.plain.endswith(("ed", "ing"))
+            return is_listed or word.sort is Sort.EITHER or (is_unusual and not is_verb)
         return True
     if word.sort is Sort.EITHER:
-        return is_listed or count_of(word.plain) < _VERY_COMMON / 5
+        return is_listed or count_of(word.plain) < _FAIRLY_COMMON
     # JOHN HOOD, but not JOHN KEY FOB or JOHN FORD ESCAPE
     is_last = tokens.words[at + step].sort is not Sort.TRADE or not _are_joined(
         tokens, min(at, at + step)

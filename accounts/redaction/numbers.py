@@ -15,7 +15,7 @@ _DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\
 _UNIT = rf"(?:{'|'.join(sorted(UNITS))})\b"
 _DATE = re.compile(
     rf"""(?: {_YEAR}(?P<a>[-/.]){_MONTH}(?P=a){_DAY}(?:T\d\d)?
-    | (?:{_MONTH}(?P<b>[-/.]){_DAY}(?P=b)|{_DAY}(?P<c>[-/.]){_MONTH}(?P=c))(?:{_YEAR}|\d\d)
+    | (?:{_MONTH}(?P<b>[-/.]){_DAY}(?P=b)|{_DAY}(?P<c>[-/.]){_MONTH}(?P=c))(?:[ ]?{_YEAR}|\d\d)
     | {_DAY}[ ]{_DAY}[ ]{_YEAR}(?![ ]\d) | {_MONTH}[-/]{_YEAR} | {_YEAR}年{_MONTH}月{_DAY}日?
     )(?!\d|[-/.]\d{{1,4}}+(?![-/.]\d\d?[-/.]))""",
     _FLAGS,
@@ -101,5 +101,7 @@ def judge_number(text: str, start: int, end: int, keep: Keep) -> Verdict:
 def _kind(number: str, digits: int, is_dialled: bool) -> Kind:
     if _ZIP_PLUS_FOUR.fullmatch(number):
         return Kind.ADDRESS
+    if number.isdigit() and digits in (8, 9):  # as likely a licence, an SSN or a part
+        return Kind.NUMBER
     is_phone = is_dialled or digits < _SHORTEST_CARD or number.startswith(("0", "86"))
     return Kind.PHONE if is_phone or "x" in number.lower() else Kind.CARD

@@ -1,11 +1,11 @@
 """The order of the stages. Each sees the text with what the earlier ones found blanked out."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from accounts.redaction.addresses import find_addresses
-from accounts.redaction.chinese import find_chinese_names, find_chinese_places
-from accounts.redaction.folding import Folded
+from accounts.redaction.folding import HAN, Folded
 from accounts.redaction.identifiers import find_identifiers
 from accounts.redaction.internet import find_emails, find_sites
 from accounts.redaction.names import find_names
@@ -13,6 +13,7 @@ from accounts.redaction.spans import MASK, TAKEN, Keep, Kind, Span, blanked, mas
 from accounts.redaction.tokens import Tokens
 from knowledge.redacted import Redacted
 
+_CHINESE = re.compile(f"[{HAN}]")
 _MOST_ROUNDS = 6  # keeps the cost linear; natural text settles in two
 
 
@@ -46,13 +47,7 @@ def _find(text: str, known: list[Span], keep: Keep) -> list[Span]:
     folded = Folded(text)
     rest = MASK.sub(lambda mask: TAKEN * len(mask[0]), folded.text)
     found: list[Span] = []
-    for stage in (
-        find_emails,
-        find_sites,
-        find_chinese_places,
-        partial(find_identifiers, keep=keep),
-        find_chinese_names,
-    ):
+    for stage in _stages(rest, keep):
         if spans := merged(stage(rest)):
             found += spans
             rest = blanked(rest, spans)
@@ -61,3 +56,12 @@ def _find(text: str, known: list[Span], keep: Keep) -> list[Span]:
     found += find_addresses(tokens)
     found += find_names(tokens, people)
     return merged([*known, *map(folded.to_original, found)])
+
+
+def _stages(text: str, keep: Keep) -> list[Callable[[str], Iterable[Span]]]:
+    identifiers = partial(find_identifiers, keep=keep)
+    if text.isascii() or not _CHINESE.search(text):
+        return [find_emails, find_sites, identifiers]
+    from accounts.redaction import chinese  # its patterns are slow to compile
+
+    return [find_emails, find_sites, chinese.find_places, identifiers, chinese.find_names]

@@ -6,24 +6,22 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from accounts.redaction.folding import without_accents
+from accounts.redaction.folding import HAN, without_accents
 from accounts.redaction.lexicon import Sort, given_names, sort_of
 from accounts.redaction.spans import Kind, Span
 from accounts.redaction.vocabulary import listed
 
-_SIGN = r"[^\W_\u3400-\u9fff\U00020000-\U0003ffff]"  # Chinese has a stage of its own
+_SIGN = rf"[^\W_{HAN}]"  # Chinese has a stage of its own
 _WORD = re.compile(rf"({_SIGN}++(?:'{_SIGN}++)*+)")
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]++(?:'[A-Za-z0-9]++)*+)")
 _CLITIC = re.compile(r"(?:n't|'(?:s|d|ll|ve|re|m|ed|ing|t))$")
 _SENTENCE_END = re.compile(r"""[.!?:\n"*•(]""")
-_STREET_WORDS = frozenset().union(
-    *(
-        listed(f"addresses.{name}")
-        for name in ("streets", "doubtful_streets", "foreign_streets", "dwellings", "military")
-    )
+_SIGNS = frozenset({"corner"}).union(
+    *map(listed, ("words.titles", "words.doubtful_titles", "cues.certain", "addresses.streets")),
+    *(listed(f"addresses.{kind}_streets") for kind in ("usual", "doubtful", "foreign")),
+    *map(listed, ("addresses.dwellings", "addresses.military")),
 )
-_TITLES = listed("words.titles") | listed("words.doubtful_titles")
-_HARMLESS = (Sort.GRAMMAR, Sort.TRADE, Sort.COMMON, Sort.NUMBER)
+_HARMLESS = (Sort.GRAMMAR, Sort.TRADE, Sort.COMMON)
 
 
 class Case(Enum):
@@ -56,14 +54,8 @@ def _word(written: str) -> Word:
     if not bare.isascii() and sort in (Sort.RARE, Sort.SLIP, Sort.EITHER):
         sort = Sort.UNKNOWN
     case = Case.LOWER if bare.islower() else Case.UPPER if bare.isupper() else Case.TITLE
-    is_notable = (
-        sort not in _HARMLESS
-        or sort is Sort.NUMBER
-        or plain in _STREET_WORDS
-        or plain in _TITLES
-        or plain in ("name", "named", "surname", "corner")
-        or (case is not Case.LOWER and plain in given_names())
-    )
+    may_be_given = case is not Case.LOWER and len(plain) > 2 and plain in given_names()
+    is_notable = sort not in _HARMLESS or plain in _SIGNS or may_be_given
     return Word(plain, len(bare), sort, case, bare.isascii(), is_notable)
 
 
@@ -90,6 +82,11 @@ class Tokens:
 
     def has_ending(self, at: int) -> bool:
         return len(self._pieces[2 * at + 1]) > self.words[at].length
+
+    def is_shouted(self, at: int) -> bool:
+        """In capitals like the words around it, and so not marked out as an abbreviation."""
+        around = (self.words[at + step] for step in (-2, -1, 0, 1, 2))
+        return all(word.case is Case.UPPER for word in around if word.plain.isalpha())
 
     def opens_sentence(self, at: int) -> bool:
         return at == 0 or bool(_SENTENCE_END.search(self.gaps[at]))
