@@ -36,7 +36,10 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*(demo, init, doctor, serve, clean, replay, history, mail, knowledge, model), *(orders, ask, redact)],
+    commands=[
+        *(demo, init, doctor, serve, clean, replay, history, mail, knowledge, model),
+        *(orders, ask, redact),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="New here? Run `preclean demo`, then `preclean init`.",
 )

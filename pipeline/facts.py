@@ -96,7 +96,9 @@ def select_facts(
     near = () if inquiry.hints else filter(None, map(base.get, match.suggested))
     suggestions = {entry.key: entry.value for entry in near}
     # Said whether or not the address has an account, or the draft would give that away.
-    is_personal = repairs.is_asked or (sender.there_are_accounts and (wants_account or about_secret))
+    is_personal = repairs.is_asked or (
+        sender.there_are_accounts and (wants_account or about_secret)
+    )
     unproven = is_personal and not inquiry.proven
     return Selection(expected, match.candidates, suggestions, unknown_codes, unproven)
 

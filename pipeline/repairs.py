@@ -28,12 +28,13 @@ _ABOUT_A_REPAIR = Phrases(
     re.split(
         r"[|\n]",
         """my repair|our repair|the repair|my repairs|the repairs|repair order|repair status|ro
-work order|service order|for repair|for repairs|for service|for a service|for its service|in repair
-my service|last service|service history|repair bill|repair invoice|being repaired|been repaired
-you repaired|you fixed|you serviced|you replaced|repaired yet|fixed yet|ready yet|your workshop
-the workshop|your garage|dropped off|dropped it off|dropped my * off|is my * ready|will my * be ready
-is the car ready|pick up my car|pick my car up|collect my car|status of my car|work done on
-reparatur|werkstatt|réparation|reparación|riparazione|维修|修好|工单|修理""",
+work order|service order|for repair|for repairs|for service|for a service
+for its service|in repair|my service|last service|service history|repair bill
+repair invoice|being repaired|been repaired|you repaired|you fixed|you serviced
+you replaced|repaired yet|fixed yet|ready yet|your workshop|the workshop|your garage
+dropped off|dropped it off|dropped my * off|is my * ready|will my * be ready
+is the car ready|pick up my car|pick my car up|collect my car|status of my car
+work done on|reparatur|werkstatt|réparation|reparación|riparazione|维修|修好|工单|修理""",
     )
 )
 _NAMED = re.compile(

@@ -113,3 +113,28 @@ def sentence_model():
     if not hub.cached(name, ["tokenizer.json"]):
         pytest.skip("no sentence model; run `make models`")
     return SentenceModel(name)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import running_postgres
+
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def empty_workshop(request, home):
+    from tests.support.workshop import Workshop
+
+    url = f"sqlite:///{home / 'orders.db'}"
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgres").new_database()
+    with ExitStack() as stack:
+        yield Workshop(stack, url)
+
+
+@pytest.fixture
+def workshop(empty_workshop):
+    empty_workshop.load()
+    return empty_workshop

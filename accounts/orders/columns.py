@@ -35,7 +35,9 @@ AMOUNTS = (
 )
 COLUMNS = (
     _column("tenant", "dealer|dealership|dealer id|store|rooftop|门店"),
-    _column("ro_number", "ro|ro no|repair order|ro num|repair order number|work order|工单号", True),
+    _column(
+        "ro_number", "ro|ro no|repair order|ro num|repair order number|work order|工单号", True
+    ),
     *PERSON,
     *NAME_PARTS,
     *MORE_PHONES,

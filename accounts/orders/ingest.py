@@ -57,7 +57,9 @@ def _without_the_erased(
 ) -> Iterator[ExportedOrder]:
     """The dealer's system may still export a customer whom we were told to forget."""
     for one in exported:
-        yield ExportedOrder(one.order, Person(), {}) if ro_key(one.order.ro_number) in erased else one
+        yield (
+            ExportedOrder(one.order, Person(), {}) if ro_key(one.order.ro_number) in erased else one
+        )
 
 
 class _Masker:

@@ -48,7 +48,9 @@ class VaultKey:
     def unseal(self, tenant: str, customer_id: int, sealed: bytes) -> Person:
         nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
         try:
-            return Person(**json.loads(self._cipher.decrypt(nonce, body, _place(tenant, customer_id))))
+            return Person(
+                **json.loads(self._cipher.decrypt(nonce, body, _place(tenant, customer_id)))
+            )
         except (InvalidTag, ValueError):
             raise InputError(f"the vault's entry {customer_id} is damaged") from None
 

@@ -88,7 +88,9 @@ class Vault:
         for at in range(0, len(entries), _AT_ONCE):
             sealed, digests = [], []
             for id_, tenant, person in entries[at : at + _AT_ONCE]:
-                sealed.append({"id": id_, "tenant": tenant, "sealed": key.seal(tenant, id_, person)})
+                sealed.append(
+                    {"id": id_, "tenant": tenant, "sealed": key.seal(tenant, id_, person)}
+                )
                 for identifier in person.identifiers():
                     digests.append({"customer_id": id_, "digest": key.digest(tenant, identifier)})
             self._connection.execute(insert(customers), sealed)

@@ -59,8 +59,8 @@ def ask(
         _require_tenant(desk, caller)
         if not file:
             _show(desk.ask(" ".join(question), caller, limit), scope == "group")
-        elif not all([_print_result(desk, each, caller, limit) for each in questions]):
-            click.get_current_context().exit(1)
+        answered = [_print_result(desk, each, caller, limit) for each in questions]
+    click.get_current_context().exit(0 if all(answered) else 1)
 
 
 def _require_tenant(desk: "Desk", caller: "Caller") -> None:
@@ -109,7 +109,9 @@ def _show(answer: "Answer", with_tenant: bool) -> None:
         table = Table(box=None, pad_edge=False, expand="Notes" in columns)
         for name in columns:
             justify: Literal["left", "right"] = "right" if name == "Total" else "left"
-            table.add_column(name, justify=justify, no_wrap=True, ratio=int(name == "Notes") or None)
+            table.add_column(
+                name, justify=justify, no_wrap=True, ratio=int(name == "Notes") or None
+            )
         for row in zip(*columns.values(), strict=True):
             table.add_row(*(printable(cell[:200]) for cell in row))
         console.print("", table)

@@ -71,7 +71,9 @@ def import_(file: Path, tenant: str | None) -> None:
             )
         trail.record("imported", **counts)
     if export.unused_columns:
-        click.echo(f"Not imported: the columns {printable(', '.join(export.unused_columns))}", err=True)
+        click.echo(
+            f"Not imported: the columns {printable(', '.join(export.unused_columns))}", err=True
+        )
     tenants = printable(", ".join(sorted({one.order.tenant for one in export.orders})))
     outcome = ", ".join(f"{count:,} {what}" for what, count in counts.items())
     click.echo(f"Orders of {tenants}: {outcome}.")

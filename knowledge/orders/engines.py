@@ -18,14 +18,18 @@ from sqlalchemy import (
     Engine,
     Float,
     Integer,
+    Text,
     any_,
     bindparam,
+    cast,
     create_engine,
     event,
     func,
+    literal_column,
     select,
     text,
 )
+from sqlalchemy.dialects.postgresql import TSQUERY
 
 from knowledge.errors import InputError, cause_of
 from knowledge.orders.records import Scope
@@ -109,7 +113,7 @@ class Sqlite:
 
     def has_term(self, term: str) -> ColumnElement[bool]:
         matching = text("SELECT rowid FROM order_terms WHERE order_terms MATCH :term")
-        quoted = bindparam("term", f'"{term}"', unique=True)
+        quoted = bindparam("term", f'"{term}"', Text, unique=True)
         return orders.c.id.in_(matching.bindparams(quoted).columns(rowid=Integer))
 
     def nearest(
@@ -162,7 +166,9 @@ class Postgres:
     def __init__(self, url: URL) -> None:
         try:
             self.engine = create_engine(
-                url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query}),
+                url.set(
+                    drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query}
+                ),
                 # A prepared plan would not know how rare a term or a tenant is.
                 connect_args={"prepare_threshold": None},
                 hide_parameters=True,
@@ -195,9 +201,9 @@ class Postgres:
         return vector
 
     def has_term(self, term: str) -> ColumnElement[bool]:
-        indexed = "array_to_tsvector(array_remove(string_to_array(terms, ' '), ''))"
-        condition: Any = text(f"{indexed} @@ CAST(:term AS tsquery)")
-        return condition.bindparams(bindparam("term", f"'{term}'", unique=True))  # type: ignore[no-any-return]
+        words = func.string_to_array(orders.c.terms, literal_column("' '"))
+        indexed = func.array_to_tsvector(func.array_remove(words, literal_column("''")))
+        return indexed.bool_op("@@")(cast(f"'{term}'", TSQUERY))
 
     def nearest(
         self,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from enum import Enum
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
@@ -15,9 +15,9 @@ from knowledge.redacted import Redacted
 
 
 class Code(Enum):
-    RO = "ro_numbers"
-    PART = "part_numbers"
-    OPERATION = "op_codes"
+    RO = auto()
+    PART = auto()
+    OPERATION = auto()
 
 
 class Totals(NamedTuple):
@@ -83,7 +83,7 @@ class Lookups:
 
     def codes_among(self, words: Collection[str]) -> dict[str, Code]:
         """The words that are numbers of the store's. An RO number wins over the others."""
-        kinds = {}
+        kinds: dict[str, Code] = {}
         for kind, (column, key_of) in _KEYS.items():
             keys = {word: key for word in words if (key := key_of(word))}
             query = select(column).where(self._within(column.table), column.in_(keys.values()))

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from knowledge.redacted import Redacted
 
+First = Literal["newest", "oldest", "dearest", "cheapest"]
 NOTE_FIELDS = ("complaint", "cause", "correction")
 
 
@@ -72,7 +73,7 @@ class Selection:
     is_open: bool | None = None
     least_total: int | None = None
     most_total: int | None = None
-    first: Literal["newest", "oldest", "dearest", "cheapest"] = "newest"
+    first: First = "newest"
 
     @property
     def is_ranking(self) -> bool:

@@ -123,8 +123,14 @@ def anonymise(connection: Connection, scope: Scope, ids: Collection[int]) -> Non
     stored = Lookups(connection, scope).orders(list(ids))
     rows = [{"at": at, "left": _terms(replace(order, chunks=()))} for at, order in stored.items()]
     if rows:
-        values = {"customer_id": None, "is_erased": True, "terms": bindparam("left")}
-        connection.execute(update(orders).where(orders.c.id == bindparam("at")).values(values), rows)
+        values: dict[str, object] = {
+            "customer_id": None,
+            "is_erased": True,
+            "terms": bindparam("left"),
+        }
+        connection.execute(
+            update(orders).where(orders.c.id == bindparam("at")).values(values), rows
+        )
         connection.execute(delete(chunks).where(chunks.c.order_id.in_(stored)))
 
 

@@ -36,7 +36,7 @@ class Trail:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             # Opened each time, so that the file can be rotated; one write, so that lines never mix.
-            with open(self._path, "ab", buffering=0, opener=_private) as file:  # noqa: PTH123
+            with open(self._path, "ab", buffering=0, opener=_private) as file:
                 if file.write(line.encode()) < len(line):
                     raise AuditError(f"cannot write {self._path}: the disk is full")
         except OSError as error:

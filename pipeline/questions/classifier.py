@@ -16,7 +16,13 @@ log = logging.getLogger(__name__)
 
 CONTEXT_TOKENS = 2048
 # The word by which the rules would know each kind.
-ANNOUNCED_BY = {"ro": "RO", "date": "", "part": "part", "op_code": "op code", "customer": "customer"}
+ANNOUNCED_BY = {
+    "ro": "RO",
+    "date": "",
+    "part": "part",
+    "op_code": "op code",
+    "customer": "customer",
+}
 
 _MOST_CHARACTERS = 300  # a longer question is a story, whatever follows
 _REST_SECONDS, _LOADING_SECONDS = 30, 300
@@ -24,7 +30,7 @@ _TASK = (
     "Classify a car workshop's question about repair orders (ROs). Never answer it. Give the "
     "intent, your confidence from 0 to 1, and the entities exactly as written."
 )
-_EXAMPLES = (
+_EXAMPLES: tuple[tuple[str, Intent, dict[str, str]], ...] = (
     ("pull up RO 5512", Intent.RO_LOOKUP, {"ro": "5512"}),
     ("Since 3 May my car shakes at speed. I paid $400 already.", Intent.SYMPTOM_DIAGNOSIS, {}),
     ("which orders were closed last week?", Intent.DATE_LOOKUP, {"date": "last week"}),
@@ -99,9 +105,6 @@ class Classifier:
             if entity.kind in ANNOUNCED_BY and entity.text and entity.text in question
         )
         return Classified(Reading(said.intent, round(said.confidence, 2)), pointers)
-
-    def close(self) -> None:
-        self._model.close()
 
     def _ask(self, question: str) -> _Said | None:
         seconds, self._loading = self._seconds + self._loading, 0

@@ -61,7 +61,7 @@ class Desk:
         self, question: str, caller: Caller, scope: Scope, limit: int, trail: Trail
     ) -> Answer:
         parts = self.parts
-        by_model = parts.classifier and parts.classifier.classify(question)
+        by_model = parts.classifier.classify(question) if parts.classifier else None
         with parts.database.reading() as connection:
             vault = Vault(connection, parts.key)
             read = partial(read_entities, clues=self._clues(connection, vault, scope))

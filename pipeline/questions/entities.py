@@ -10,7 +10,7 @@ from accounts.redaction import Span
 from knowledge.orders.amounts import read_amount
 from knowledge.orders.dates import DateOrder
 from knowledge.orders.lookups import Code
-from knowledge.orders.records import Selection
+from knowledge.orders.records import First, Selection
 from pipeline.questions import codes, customers
 from pipeline.questions.periods import COUNT, count_of, find_periods
 from pipeline.questions.unread import Unread
@@ -29,7 +29,7 @@ _MONEY = (
 _ABOVE = _words(rf"(?:over|above|(?:more|greater) than|exceeding|>|(at least|>=)) ?{_MONEY}")
 _BELOW = _words(rf"(?:under|below|(?:less|cheaper) than|<|(at most|up to|<=)) ?{_MONEY}")
 _BETWEEN = _words(rf"(?:between|from) (?=[$€£]|\d+ and \d+ ?[$€£d]){_MONEY} (?:and|to) {_MONEY}")
-_FIRST = {
+_FIRST: dict[First, str] = {
     "dearest": r"most (?:expensive|costly)|priciest|costliest|dearest|(?:costs?|paid|spent) "
     r"(?:the )?most|highest|largest|biggest|max(?:imum)?|top(?: dollar)?|最贵|最高",
     "cheapest": r"least (?:expensive|costly)|cheapest|lowest|smallest|最便宜|最低",
@@ -107,9 +107,9 @@ def read_entities(question: str, clues: Clues) -> Entities:
     if not (found or mentions) and re.fullmatch(r"\d{4,}", number := " ".join(telling_words(rest))):
         found[Code.RO], rest = [number], ""
     return Entities(
-        replace(selection, **{kind.value: tuple(each) for kind, each in found.items()}),  # type: ignore[arg-type]
+        _with_codes(selection, found),
         tuple(mentions),
-        tuple(one.span for one in (*sightings, *mentions)),
+        (*(seen.span for seen in sightings), *(mention.span for mention in mentions)),
         known,
         is_announced,
         asks_cost,
@@ -118,6 +118,13 @@ def read_entities(question: str, clues: Clues) -> Entities:
         has_unclear_date,
         rest,
     )
+
+
+def _with_codes(selection: Selection, found: codes.Found) -> Selection:
+    numbers, parts, operations = (tuple(found.get(kind, ())) for kind in Code)
+    if numbers:  # "is RO 5103 still open?" is best answered by the order, even if it is closed
+        return Selection(ro_numbers=numbers, first=selection.first)
+    return replace(selection, part_numbers=parts, op_codes=operations)
 
 
 def _take_amounts(unread: Unread) -> Selection:
@@ -157,7 +164,7 @@ def _take_order(unread: Unread, selection: Selection) -> tuple[Selection, bool, 
         if found := list(unread.take_all(pattern)):
             numbers = [number for one in found for number in one.groups() if number]
             count = count_of(numbers[0]) if numbers else 1 if _JUST_ONE.search(unread.text) else 0
-            return replace(selection, first=first), True, count or None  # type: ignore[arg-type]
+            return replace(selection, first=first), True, count or None
     return selection, False, None
 
 

@@ -22,7 +22,9 @@ _SPELT = {
         start=2,
     )
 }
-_LARGE = re.compile(r"(?i)\b(?:\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)\b")
+_LARGE = re.compile(
+    r"(?i)\b(?:\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)\b"
+)
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 
 

@@ -118,7 +118,8 @@ def _days(text: str, order: DateOrder | None) -> Iterator[_Mention]:
 def _day_ranges(text: str) -> Iterator[_Mention]:
     """Those that name their month once: "July 1-15" and "1 to 15 July"."""
 
-    def days(month: str, first: str, last: str, given: str | None, year: int) -> Period | None:
+    def days(written: tuple[str, ...], year: int) -> Period | None:
+        month, first, last, given = written
         ends = [WrittenDate(0, 0, {"month": month, "day": day}) for day in (first, last)]
         opening, closing = (end.read("dmy", int(given or year)) for end in ends)
         return Period(opening, closing) if opening and closing and opening <= closing else None
@@ -131,7 +132,7 @@ def _day_ranges(text: str) -> Iterator[_Mention]:
     for form, groups in forms.items():
         for found in re.finditer(form, text, re.IGNORECASE):
             if " and " not in found[0] or "between" in text[: found.start()][-12:].lower():
-                yield _Mention(*found.span(), partial(days, *found.group(*groups)), bool(found[4]))
+                yield _Mention(*found.span(), partial(days, found.group(*groups)), bool(found[4]))
 
 
 def _named(text: str, today: date) -> Iterator[_Mention]:
@@ -169,7 +170,8 @@ def _named(text: str, today: date) -> Iterator[_Mention]:
         yield yearly(found, int(found[1]), 1, found[2])
     for found in each(rf"({MONTH})\.?(?:(?:,? | of |-|(?= ?') ?')({_YEAR}|(?<=')\d\d))?"):
         is_led = _LEADS_TO_A_MONTH.search(text[: found.start()][-12:])  # "may" is also a word
-        if (month := MONTHS.get(found[1])) and (found[2] or is_led or len(found[1]) > 3):
+        is_clear = found[2] or is_led or re.match(r" (?:ros|orders)\b", lowered[found.end() :][:8])
+        if (month := MONTHS.get(found[1])) and (is_clear or len(found[1]) > 3):
             yield yearly(found, month, 1, found[2])
     for found in each(rf"(?:in|during|since|for|from|before|after|opened|closed) ({_YEAR})"):
         yield replace(yearly(found, 1, 12, found[1]), start=found.start(1))

@@ -15,7 +15,9 @@ from pipeline.questions.vocabulary import names_work, telling_words, tells_of_tr
 SURE, LIKELY, PLAUSIBLE = 0.95, 0.8, 0.65
 _WORDS_OF_A_STORY = 8
 _ORDERS = re.compile(r"(?i)\b(?:ro'?s|orders|jobs|tickets|complaints|cases)\b")
-_WANTS_OTHERS = re.compile(r"(?i)\b(?:similar|same (?:as|problem|issue)|(?:others?|anything) like)\b")
+_WANTS_OTHERS = re.compile(
+    r"(?i)\b(?:similar|same (?:as|problem|issue)|(?:others?|anything) like)\b"
+)
 
 
 def read_by_rules(entities: Entities) -> Reading:

@@ -18,18 +18,18 @@ _FIRST = {"dearest": "most expensive", "cheapest": "cheapest"}
 
 def describe(order: Order, as_of: date | None = None) -> str:
     """Its safe fields on one line."""
-    not_closed = f"no closing date as of {in_words(as_of)}" if as_of else "no closing date"
-    dates = (
-        order.opened and f"opened {in_words(order.opened)}",
-        f"closed {in_words(order.closed)}" if order.closed else order.opened and not_closed,
-    )
-    pieces = (
-        ", ".join(filter(None, dates)),
-        order.op_codes and f"labour {', '.join(order.op_codes)}",
-        order.parts and f"parts {', '.join(map(str, order.parts))}",
-        order.total_due is not None and f"total due {as_money(order.total_due, order.currency)}",
-    )
-    return "; ".join(piece for piece in pieces if isinstance(piece, str) and piece) or "on record"
+    dates = [f"opened {in_words(order.opened)}"] if order.opened else []
+    if order.closed:
+        dates.append(f"closed {in_words(order.closed)}")
+    else:
+        dates.append(f"no closing date as of {in_words(as_of)}" if as_of else "no closing date")
+    total = "" if order.total_due is None else as_money(order.total_due, order.currency)
+    fields = {
+        "labour": ", ".join(order.op_codes),
+        "parts": ", ".join(map(str, order.parts)),
+        "total due": total,
+    }
+    return "; ".join([", ".join(dates), *(f"{name} {it}" for name, it in fields.items() if it)])
 
 
 def summarise_search(orders: Sequence[Order]) -> str:
@@ -80,7 +80,11 @@ def excerpt(text: str, length: int = 300) -> str:
 
 
 def _with_costs(order: Order) -> str:
-    amounts = {"total due": order.total_due, "labour": order.labor_total, "parts": order.parts_total}
+    amounts = {
+        "total due": order.total_due,
+        "labour": order.labor_total,
+        "parts": order.parts_total,
+    }
     known = (f"{n} {as_money(c, order.currency)}" for n, c in amounts.items() if c is not None)
     return f"RO {order.ro_number}, {', '.join(known)}"
 

@@ -1,0 +1,268 @@
+"""Walls, roles, fallbacks and the audit log. Each test runs on SQLite and on PostgreSQL."""
+
+import json
+import logging
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from knowledge.errors import InputError
+from tests.support.web import completion
+from tests.support.workshop import ROWS, personal_values_in, phrasings
+
+NOT_FOUND = "No relevant records found."
+
+
+def saying(intent, confidence=0.9, **entities):
+    listed = [{"kind": kind, "text": text} for kind, text in entities.items()]
+    said = {"intent": intent, "confidence": confidence, "entities": listed}
+    return lambda request: completion(json.dumps(said))
+
+
+@pytest.fixture
+def with_model(workshop, site):
+    desk = workshop.desk_with(model={"url": site.url, "name": "local"})
+    return lambda question, **options: workshop.ask(question, desk=desk, **options)
+
+
+@pytest.fixture
+def with_writer(workshop, site):
+    desk = workshop.desk_with(answer_url=f"{site.url}/v1", rules_find_customers=True)
+    return lambda question, **options: workshop.ask(question, desk=desk, **options)
+
+
+def test_no_question_reaches_another_tenant(workshop):
+    for question, *_ in phrasings():
+        assert {o.tenant for o in workshop.ask(question, tenant="South").orders} <= {"south"}
+    assert workshop.ask("RO 5101", tenant="south").text == NOT_FOUND
+
+
+def test_a_group_is_seen_only_with_that_scope(workshop):
+    desk = workshop.desk_with(groups={"metro": ["North", "south"], "other": ["east"]})
+    assert workshop.numbers("op code BR10", desk=desk) == ["5109", "5103"]
+    assert workshop.numbers("op code BR10", desk=desk, scope="group") == ["5109", "7201", "5103"]
+    assert workshop.numbers("op code BR10", desk=desk, scope="group", tenant="east") == []
+    assert "7201" in workshop.numbers("brakes squeal", desk=desk, scope="group")
+
+
+@pytest.mark.parametrize(
+    ("role", "question", "is_refused"),
+    [
+        ("technician", "total for RO 5106", True),
+        ("technician", "ROs over $500", True),
+        ("technician", "most expensive RO", True),
+        ("technician", "noor@example.com", True),
+        ("technician", "RO 5101 for Noor Haddad", True),
+        ("technician", "RO 5101", False),
+        ("advisor", "most expensive RO in June", True),
+        ("advisor", "most expensive RO for noor@example.com or maya@example.com", True),
+        ("advisor", "most expensive RO for noor@example.com", False),
+        ("advisor", "total for RO 5106", False),
+        ("manager", "most expensive RO", False),
+    ],
+)
+def test_roles(workshop, role, question, is_refused):
+    answer = workshop.ask(question, role)
+    assert (answer.decision == "refused", not answer.orders) == (is_refused, is_refused)
+
+
+def test_a_technician_never_sees_an_amount(workshop, with_writer, site):
+    site.answer = lambda request: (500, "")
+    results = [with_writer(q, role="technician").as_dict() for q in ("RO 5106", "battery is hot")]
+    assert [result["orders"][0]["ro_number"] for result in results] == ["5106", "5106"]
+    shown = json.dumps(results) + "".join(request.body.decode() for request in site.requests)
+    assert not re.search(r"830\.|740\.", shown)
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("RO 4", NOT_FOUND),
+        ("orders for nobody@example.com", NOT_FOUND),
+        ("total for RO 4000", NOT_FOUND),
+        ("total for RO 5111", "No cost data available."),
+        ("most expensive RO in October", "No cost data available."),
+        ("cost of RO 5104", "RO 5104, total due $258.00, labour $140.00, parts $118.00."),
+        ("most expensive RO", "The most expensive order: RO 5106, total due $830.00, labour"),
+        ("total of the last 3 ROs", "3 orders: $159.00 in all, $79.50 on average. Left out"),
+        ("ROs closed in March", "2 orders closed from 1 March 2026 to 31 March 2026: RO 5102,"),
+    ],
+)
+def test_the_plain_answers(workshop, question, text):
+    assert workshop.ask(question).text.startswith(text)
+
+
+def test_a_limit_does_not_falsify_a_count_or_a_sum(workshop):
+    assert workshop.ask("ROs in 2026", limit=2).text.startswith("11 orders opened from")
+    assert "$177.50 in all" in workshop.ask("total in March", limit=1).text
+
+
+def test_an_unclear_date_names_the_setting_that_settles_it(workshop):
+    answer = workshop.ask("ROs opened 4/6/2026")
+    assert answer.decision == "search"
+    assert "orders.date_order" in answer.notes[0]
+    desk = workshop.desk_with(date_order="mdy")
+    assert workshop.numbers("ROs opened 4/6/2026", desk=desk) == ["5103"]
+
+
+def test_a_vin_gives_that_vehicles_orders_and_not_its_owners_others(workshop):
+    workshop.load([ROWS[0] | {"ro_number": "5200", "vin": "9AUSC2E1XPA000999"}])
+    assert workshop.numbers("VIN 9AUSC2E1XPA000999") == ["5200"]
+    assert len(workshop.numbers("noor@example.com")) == 3
+
+
+def test_without_a_model_customers_are_not_looked_up(workshop):
+    answer = workshop.ask("noor@example.com", desk=workshop.desk_with())
+    assert (answer.decision, answer.orders) == ("refused", ())
+    assert "orders.rules_find_customers" in answer.text
+
+
+def test_the_model_is_asked_afresh_and_within_a_schema(with_model, site):
+    site.answer = saying("CUSTOMER_LOOKUP", customer="noor@example.com")
+    assert len(with_model("noor@example.com").orders) == 2
+    with_model("RO 5101")
+    request = json.loads(site.requests[-1].body)
+    assert (request["temperature"], request["response_format"]["type"]) == (0, "json_schema")
+    assert "noor" not in json.dumps(request)
+
+
+def test_with_the_model_down_rules_answer_but_find_no_customer(with_model, site):
+    site.answer = lambda request: (503, "")
+    assert with_model("RO 5101").orders[0].ro_number == "5101"
+    assert with_model("noor@example.com").decision == "refused"
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "decision", "first"),
+    [
+        (saying("RO_LOOKUP", 0.3, ro="5101"), "RO 5101", "search", None),
+        (saying("RO_LOOKUP", ro="5101"), "something about a horn", "search", None),
+        (saying("RO_LOOKUP", ro="horn"), "something about a horn", "search", None),
+        (
+            saying("DATE_LOOKUP", date="April 20"),
+            "headlight flickers since April 20",
+            "search",
+            "5108",
+        ),
+        (saying("FREEFORM"), "RO 5101", "lookup", "5101"),
+        (
+            saying("RO_LOOKUP", ro="5101"),
+            "dig out the paperwork filed as 5101, mate",
+            "lookup",
+            "5101",
+        ),
+        (lambda request: completion("I think it is a brake"), "RO 5101", "lookup", "5101"),
+    ],
+)
+def test_the_rules_check_what_the_model_says(with_model, site, said, question, decision, first):
+    site.answer = said
+    answer = with_model(question)
+    assert answer.decision == decision
+    assert first is None or answer.orders[0].ro_number == first
+
+
+def test_a_model_cannot_talk_a_role_into_more(with_model, site):
+    site.answer = saying("DATE_LOOKUP")
+    assert with_model("biggest whopper in June", role="technician").decision == "refused"
+
+
+def test_a_remote_model_never_gets_the_raw_question(workshop):
+    remote = {"url": "https://models.example.com/v1", "allow_remote": True}
+    assert workshop.desk_with(model=remote).parts.classifier is None
+
+
+def test_only_redacted_text_leaves(workshop, site):
+    def answer(request):
+        texts = json.loads(request.body).get("input")
+        data = [{"index": at, "embedding": [1, len(text)]} for at, text in enumerate(texts or ())]
+        return {"data": data} if texts else completion("See the orders.")
+
+    site.answer = answer
+    urls = {"answer_url": site.url, "embeddings_url": site.url, "embeddings_model": "m"}
+    desk = workshop.desk_with(rules_find_customers=True, **urls)
+    workshop.load(desk=desk)
+    for question in (q for q, intent, _ in phrasings() if intent.startswith(("CUSTOMER", "SYM"))):
+        workshop.ask(question, desk=desk)
+    assert {request.path for request in site.requests} == {"/v1/embeddings", "/v1/chat/completions"}
+    sent = b" ".join(request.body for request in site.requests)
+    assert personal_values_in(sent) == set()
+    assert not re.search(rb"0141|0124", sent)
+
+
+def test_an_azure_address_keeps_its_version_and_gets_the_token(workshop, site):
+    site.answer = lambda request: completion("RO 5101 is closed.")
+    url = f"{site.url}/openai/v1/?api-version=preview"
+    desk = workshop.desk_with(answer_url=url, answer_model="deployment", answer_token="key")
+    assert workshop.ask("RO 5101", desk=desk).as_dict()["written_by"] == "model"
+    (request,) = site.requests
+    assert request.path == "/openai/v1/chat/completions?api-version=preview"
+    assert request.headers["Authorization"] == "Bearer key"
+    assert json.loads(request.body)["model"] == "deployment"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [completion("It cost $95."), completion(""), completion(None), (429, ""), "<html>", []],
+)
+def test_a_failing_or_inventing_model_gives_way_to_the_summary(workshop, with_writer, site, reply):
+    site.answer = lambda request: reply
+    answer = with_writer("RO 5101")
+    assert (answer.text, answer.is_by_model) == (workshop.ask("RO 5101").text, False)
+    assert len(answer.notes) == 1
+
+
+def test_the_outside_model_is_not_asked_about_nothing(with_writer, site):
+    assert with_writer("RO 4000").text == NOT_FOUND
+    assert with_writer("total for RO 5111").text == "No cost data available."
+    assert site.requests == []
+
+
+def test_the_audit_log_has_each_stage_and_no_text(with_writer, site, caplog):
+    caplog.set_level(logging.DEBUG)
+    site.answer = lambda request: completion("Two orders.")
+    answer = with_writer("zebra orders for noor@example.com", role="advisor")
+    log = Path("audit.jsonl")
+    records = [json.loads(line) for line in log.read_text().splitlines()]
+    stages = ["received", "understood", "decided", "retrieved", "sent", "answered"]
+    assert [record["stage"] for record in records] == stages
+    who = {(r["request_id"], r["user"], r["tenant"], r["role"], r["scope"]) for r in records}
+    assert who == {(answer.request_id, "tester", "north", "advisor", "tenant")}
+    assert not re.search("zebra|noor", log.read_text() + caplog.text)
+    assert log.stat().st_mode & 0o077 == 0
+
+
+def test_what_cannot_be_recorded_is_not_answered(workshop):
+    Path("audit.jsonl").mkdir()
+    with pytest.raises(InputError, match=r"cannot write audit\.jsonl"):
+        workshop.ask("RO 5101")
+
+
+def test_a_sentence_model_finds_other_words_for_the_same(workshop, sentence_model):
+    desk = workshop.desk_with(matcher="semantic")
+    assert "import again" in workshop.ask("brakes squeal", desk=desk).notes[0]
+    workshop.load([ROWS[0]], desk)  # which gives all the others their vectors too
+    assert workshop.numbers("it wobbles when riding fast", desk=desk)[0] == "5105"
+    assert workshop.numbers("what is the capital of Peru", desk=desk) == []
+    assert workshop.numbers("headlight flickers")[0] == "5108"  # on a node without the model
+
+
+_PIECES = "RO|part|op code|5101|'|\"|%|\\|*|-|;|and|to|since|May|31|0|9999|last|months|top|$|over"
+_PIECES += "|between|1/1|0001-01-01|9999-12-31|after|before|vin|plate|@|noor|王|İ|ſ|²|٣|\0|\ud800"
+
+
+def test_any_question_gets_an_answer(workshop):
+    @settings(max_examples=300)
+    @given(st.lists(st.sampled_from(_PIECES.split("|")), max_size=8), st.sampled_from(["", " "]))
+    def ask(pieces, glue):
+        assert workshop.ask(f"a {glue.join(pieces)}").text
+
+    ask()
+
+
+@pytest.mark.parametrize("question", [" \n", "x" * 10_001])
+def test_an_empty_or_endless_question_is_refused(workshop, question):
+    with pytest.raises(InputError, match="the question is"):
+        workshop.ask(question)
