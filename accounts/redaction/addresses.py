@@ -31,10 +31,11 @@ _NEVER_IN_A_NAME = frozenset(("test", "separate", "different", "short", "good", 
 _BEFORE_A_YEAR = frozenset(("a", "an", "my", "the", "our", "his", "her"))
 _PREPOSITIONS = frozenset(("at", "on", "to", "in", "is", "from", "with", "and", "of"))
 _FOREIGN = (Sort.NAME, Sort.UNKNOWN, Sort.RARE, Sort.SLIP)
+_EVERYDAY = (Sort.COMMON, Sort.TRADE)
 _HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 _ORDINAL = re.compile(r"\d{1,3}(?:st|nd|rd|th)")
 _POSTCODE_HALF = re.compile(r"[a-z]{1,2}\d[a-z\d]?|\d[a-z]{2}|\d[a-z]\d")
-_GAP = re.compile(r"[ \t]{0,8}[,#/)-]?[ \t]{0,8}(?:\r?\n[\s>?*,]{0,12})?[#(]?")
+_GAP = re.compile(r"[ \t]{0,8}[,#/)-]?[ \t]{0,8}(?:[\r\n][\s>?*,]{0,12})?[#(]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _WITHIN_A_NUMBER = (",", ".", ":", "/")
 _ZIP = 5
@@ -55,7 +56,7 @@ def _core(tokens: Tokens, at: int) -> tuple[int, int] | None:
     word, following = tokens.words[at], tokens.words[at + 1]
     if word.sort is Sort.NUMBER:
         return _at_number(tokens, at)
-    is_street = word.plain in _STREETS or word.plain in _DOUBTFUL_STREETS
+    is_street = word.plain in _STREETS or _is_doubtful_street(word)
     if is_street and (first := _street_start(tokens, at)) is not None:
         return first, at
     if word.plain in _DWELLINGS:
@@ -68,6 +69,10 @@ def _core(tokens: Tokens, at: int) -> tuple[int, int] | None:
     if word.plain == "corner" and following.plain == "of" and _is_proper(tokens, at + 2):
         return _crossing(tokens, at)
     return (at, at) if _is_foreign_street(tokens, at) else None
+
+
+def _is_doubtful_street(word: Word) -> bool:
+    return word.plain in _DOUBTFUL_STREETS or word.plain.removesuffix("s") in _DOUBTFUL_STREETS
 
 
 def _is_foreign_street(tokens: Tokens, at: int) -> bool:
@@ -87,6 +92,10 @@ def _at_number(tokens: Tokens, at: int) -> tuple[int, int] | None:
     if tokens.follows(at, _CUES):
         is_named = following.sort is not Sort.GRAMMAR and _continues(tokens, at)
         return (at, at + 1) if is_named and _is_house_number(tokens, at) else None
+    if before.plain in _DOUBTFUL_DWELLINGS and before.plain != "box":
+        is_field = tokens.gaps[at + 1] != " " and _continues(tokens, at)
+        is_named = following.sort in _FOREIGN or _is_house_number(tokens, at + 1)
+        return (at - 1, at + 1) if is_field and is_named and tokens.gaps[at] == " " else None
     may_be_street = before.sort in _FOREIGN or before.sort is Sort.EITHER or before.length == 1
     if not (may_be_street or before.plain in _STATES or before.plain in ("box", "gate")):
         return None
@@ -126,7 +135,7 @@ def _named_then_numbered(tokens: Tokens, number: int) -> tuple[int, int] | None:
         or tokens.opens_sentence(first)
         or _follows_a_masked_number(tokens, first)
     )
-    is_counting = following.sort in (Sort.TRADE, Sort.COMMON) and not _is_part(tokens, number + 1)
+    is_counting = following.sort in _EVERYDAY and not _is_part(tokens, number + 1)
     return (
         (first, number)
         if is_placed and not (is_counting and tokens.gaps[number + 1] == " ")
@@ -150,7 +159,7 @@ def _follows_a_masked_number(tokens: Tokens, at: int) -> bool:
 def _street_start(tokens: Tokens, street: int) -> int | None:
     """Where an address begins that ends in a word such as Road: 12 Old Mill Road."""
     kind, before = tokens.words[street], tokens.words[street - 1]
-    is_doubtful = kind.plain in _DOUBTFUL_STREETS
+    is_doubtful = kind.plain not in _STREETS
     for at in range(street - 1, max(street - 2 - _LONGEST_STREET_NAME, -1), -1):
         word = tokens.words[at]
         if not _continues(tokens, at) or tokens.gaps[at + 1].strip(" .-,"):
@@ -175,14 +184,16 @@ def _fits_a_street_name(word: Word, kind: Word) -> bool:
     """Not so the words of "4 wheel drive" or "2 separate road tests"."""
     if word.sort is Sort.NUMBER:
         return bool(_ORDINAL.fullmatch(word.plain))
-    if word.plain in _DIRECTIONS or word.sort in _FOREIGN:
+    if word.plain in _DIRECTIONS or word.sort in (Sort.NAME, Sort.UNKNOWN):
         return True
     if word.sort is Sort.GRAMMAR or word.plain in UNITS or word.plain in _NEVER_IN_A_NAME:
         return word.length == 1 and word.case is Case.UPPER and kind.plain in _STREETS
     if kind.plain in _STREETS:
         return True
     if word.case is kind.case is Case.TITLE:
-        return word.plain not in VEHICLES or kind.plain in _USUAL_STREETS
+        return (
+            word.sort is not Sort.TRADE or kind.plain in _USUAL_STREETS or word.plain in surnames()
+        )
     if word.sort is Sort.TRADE:
         return kind.plain in _USUAL_STREETS and word.plain in surnames()
     is_verb_or_adverb = word.plain.endswith(("ed", "ing", "ly"))
@@ -239,6 +250,8 @@ def _is_proper(tokens: Tokens, at: int) -> bool:
         return _is_house_number(tokens, at) or bool(_ORDINAL.fullmatch(word.plain))
     if word.sort in _FOREIGN or word.plain in _PARTS:
         return True
+    if _is_doubtful_street(word) and tokens.words[at - 1].sort in _FOREIGN:
+        return True
     return word.case is Case.TITLE and word.sort is not Sort.GRAMMAR and word.plain not in _CALENDAR
 
 
@@ -252,11 +265,21 @@ def _is_part(tokens: Tokens, at: int) -> bool:
     if word.plain in _STATES and word.case is Case.UPPER:
         is_last = tokens.gaps[at + 1] != " "
         return word.sort is not Sort.GRAMMAR or is_last or _is_postcode(tokens, at + 1)
-    if tokens.gaps[at] == ". " and word.sort in (Sort.COMMON, Sort.TRADE):
+    if tokens.gaps[at] == ". " and word.sort in _EVERYDAY:
         return word.plain in _PARTS  # "St." may have ended the sentence
+    if _opens_a_clause(tokens, at):
+        return False
     if word.case is Case.UPPER and word.sort in (Sort.COMMON, Sort.EITHER):
-        return not tokens.is_shouted(at) or word.plain in _PARTS
+        return not tokens.is_shouted(at) or _is_proper(tokens, at)
     return _is_proper(tokens, at) or bool(_POSTCODE_HALF.fullmatch(word.plain))
+
+
+def _opens_a_clause(tokens: Tokens, at: int) -> bool:
+    """As in "12 Elm St, Brakes squeal"."""
+    word, following = tokens.words[at], tokens.words[at + 1]
+    if tokens.gaps[at] == " " or tokens.gaps[at + 1] != " " or following.case is not Case.LOWER:
+        return False
+    return word.sort in _EVERYDAY and following.sort in _EVERYDAY and word.plain not in _PARTS
 
 
 def _is_postcode(tokens: Tokens, at: int) -> bool:
@@ -295,12 +318,14 @@ def _end(tokens: Tokens, last: int) -> int:
 
 
 def _is_town(tokens: Tokens, at: int) -> bool:
-    """An everyday word, shown to be a place by the state or postcode after it: GREEN BAY, WI."""
-    if tokens.words[at].sort in (Sort.GRAMMAR, Sort.NUMBER) or not _continues(tokens, at):
+    """An everyday word, shown to be a place by a state or postcode: GREEN BAY, WI."""
+    if tokens.words[at].sort in (Sort.GRAMMAR, Sort.NUMBER):
         return False
-    if tokens.words[at].sort is not Sort.TRADE and _is_postcode(tokens, at + 1):
+    precedes_postcode = _continues(tokens, at) and _is_postcode(tokens, at + 1)
+    follows_postcode = _is_postcode(tokens, at - 1) and "," in tokens.gaps[at - 1]
+    if tokens.words[at].sort is not Sort.TRADE and (follows_postcode or precedes_postcode):
         return True
-    return any(
+    return _continues(tokens, at) and any(
         tokens.words[state].plain in _STATES
         and (
             _is_postcode(tokens, state + 1)

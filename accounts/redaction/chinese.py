@@ -32,7 +32,8 @@ _NAME = re.compile(
       (?P<cued>[老小]?{_SURNAME}(?:{_ANY_GIVEN}{{0,2}}?(?={_TITLE})|{_ANY_GIVEN}{{1,2}}))
     | {_WORDS}
     | (?P<titled>{_SURNAME}{_ANY_GIVEN}{{0,2}}?)(?={_TITLE})
-    | (?P<usual>{_SURNAME}(?:{_GIVEN}{{1,2}}|{_ANY_GIVEN}{_GIVEN}(?![^的说来\W]))|[老小][王李张刘陈杨赵吴徐孙朱郭])""",
+    | (?P<usual>{_SURNAME}(?:{_GIVEN}{{1,2}}|{_ANY_GIVEN}{_GIVEN}(?![^的说来\W]))
+      | [老小][王李张刘陈杨赵吴徐孙朱郭])""",
     re.VERBOSE,
 )
 _PLACE = f"(?:(?![在住址到往至是的于从寄送了和]){_HAN})"

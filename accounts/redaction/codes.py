@@ -3,7 +3,7 @@
 import re
 
 from accounts.redaction.labels import Label, label_before
-from accounts.redaction.lexicon import UNITS, Sort, sort_of
+from accounts.redaction.lexicon import UNITS, is_harmless
 from accounts.redaction.spans import Keep, Kind, Span, Verdict
 
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.ASCII
@@ -32,18 +32,13 @@ _HYPHENATED_PLATE = re.compile(
     | [a-z]{1,3}-[a-z]{1,2}-\d{2,4}""",
     _FLAGS,
 )
-_SPACED_PLATE = re.compile(r"(?:[A-Z]{2}\d\d (?P<letters>[A-Z]{3})|\d[A-Z]{2,3} \d{4})\b")
 _POSTCODE = re.compile(
     r"(?:[A-Z]{1,2}\d[A-Z\d]? \d(?!ST|ND|RD|TH|WD|AM|PM|DR)[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
-)
-_REST_OF_PLATE = re.compile(
-    r"(?: (?:(?P<letters>[A-Z]{2,3})|[A-Z]{0,3}\d{1,4}[A-Z]{0,2})\b(?![.,/-]\d))?"
 )
 _GLUED = re.compile(
     r"(?P<word>[A-Za-z]+)-?(?P<number>\d[\d-]*)|(?P<count>\d{1,6})-?(?P<thing>[A-Za-z-]{4,})"
 )
 _PHONE_WITHIN = re.compile(r"\d{3}-\d{3}-\d{4}|\d{3}-\d\d-\d{4}|\d{10}")
-_HARMLESS = (Sort.GRAMMAR, Sort.TRADE, Sort.COMMON)
 _SHORTEST_PLATE, _LONGEST_PLATE = 6, 8
 
 
@@ -62,14 +57,11 @@ def judge_code(text: str, start: int, end: int, keep: Keep) -> Verdict:
         and len(code) > (4 if label is Kind.VIN else 2)
         and not _is_quantity(code)
     ):
-        end = _plate_end(text, end) if label is Kind.PLATE and len(code) < _SHORTEST_PLATE else end
         return Span(start, end, label), end
     if label is Label.WORKSHOP and len(code.replace("-", "")) < _SHORTEST_IBAN:
         return None, end
     if postcode := _POSTCODE.match(text, start):
         return Span(start, postcode.end(), Kind.ADDRESS), postcode.end()
-    if (plate := _SPACED_PLATE.match(text, start)) and not _is_word(plate["letters"]):
-        return Span(start, plate.end(), Kind.PLATE), plate.end()
     kind = _kind(code)
     return (Span(start, end, kind) if kind else None), end
 
@@ -83,7 +75,7 @@ def _kind(code: str) -> Kind | None:
         return Kind.NUMBER
     if (glued := _GLUED.fullmatch(code)) and len(glued["number"] or "") <= 6:
         word = glued["word"] or glued["thing"].split("-")[0]
-        if len(word) > 3 and _is_word(word):
+        if len(word) > 3 and is_harmless(word):
             return None
     if "-" in code:  # the makers' part numbers
         return Kind.NUMBER if max(map(len, code.split("-"))) > _LONGEST_PLATE else None
@@ -92,12 +84,3 @@ def _kind(code: str) -> Kind | None:
 
 def _is_quantity(code: str) -> bool:
     return code.lstrip("0123456789").lower() in UNITS | {"st", "nd", "rd", "th"}
-
-
-def _is_word(letters: str | None) -> bool:
-    return letters is not None and sort_of(letters.lower()) in _HARMLESS
-
-
-def _plate_end(text: str, end: int) -> int:
-    rest = _REST_OF_PLATE.match(text, end)
-    return rest.end() if rest and not _is_word(rest["letters"]) else end

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from accounts.redaction.codes import judge_code
 from accounts.redaction.labels import is_label
 from accounts.redaction.numbers import judge_number
-from accounts.redaction.spans import Keep, Kind, Span
+from accounts.redaction.plates import spaced_plate
+from accounts.redaction.spans import Keep, Span
 
 _DIGIT = re.compile(r"[0-9]")
 _LONGEST_HEAD = 30
@@ -18,12 +19,6 @@ _TOKEN = re.compile(
 # Digits that only a word or an extension is attached to: 555-0143x12, 555-0143-cell.
 _NUMBER = re.compile(r"[0-9-]++$|[0-9-]{7,}+(?:(?:x|ext)[0-9]++|x|[a-z]{4,})$|[0-9]{17}x$", re.I)
 _IBAN_OR_PLATE = re.compile(r"[A-Za-z]{2}\d\d[ ]?[A-Za-z]{3}")  # RO49 AAAA is Romanian
-# Plates that only their label gives away: "plate ABC 1234", "tag GOBLUE".
-_PLATE_OF_LETTERS = re.compile(
-    r"(?:plate|PLATE|Plate|tag|TAG|Tag)(?i:[ ](?:number|no\.?|is|reads)){0,2}[ :#]{1,3}"
-    r"(?P<plate>(?!(?i:is|was|no|on|in|to|at|of|for|and|ro|by)\b)"
-    r"[A-Za-z]{1,3}(?: [A-Z]{1,2})? \d{2,4}[A-Za-z]{0,2}\b(?![.,/]\d))"
-)
 
 
 def find_identifiers(text: str, keep: Keep) -> Iterator[Span]:
@@ -31,15 +26,13 @@ def find_identifiers(text: str, keep: Keep) -> Iterator[Span]:
     while digit := _DIGIT.search(text, at):
         start = _token_start(text, at, digit.start())
         token = _TOKEN.match(text, start)
-        assert token
+        assert token  # a digit lies ahead
         judge = judge_number if _NUMBER.match(token[0]) else judge_code
         span, at = judge(text, start, token.end(), keep)
         if span:
             yield span
-    if at:
-        yield from (
-            Span(*found.span("plate"), Kind.PLATE) for found in _PLATE_OF_LETTERS.finditer(text)
-        )
+        if at == token.end() and (plate := spaced_plate(text, start, at, keep)):
+            yield plate
 
 
 def _token_start(text: str, earliest: int, digit: int) -> int:

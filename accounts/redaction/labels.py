@@ -20,7 +20,9 @@ _LABELS: dict[str, Label | Kind] = {
     **{word: Kind(k) for k, words in entry("labels.personal").items() for word in words.split()},
 }
 _CHINESE = re.compile(f"({'|'.join(word for word in _LABELS if not word.isascii())})号?码?[是为]?$")
-_PIECE = re.compile(r"[a-z](?:[./][a-z]\b)+|[a-z]+|\d+|[\u4e00-\u9fff]+|[\0,;]|(?<=[a-z]{5})\.")
+_PIECE = re.compile(
+    r"[a-z](?:[./][a-z]\b)+|[a-z]+|\d+|[\u4e00-\u9fff]+|[\0,;]|(?<![:#\r])\r?\n|(?<=[a-z]{5})\."
+)
 
 
 def label_before(text: str, start: int) -> Label | Kind | None:

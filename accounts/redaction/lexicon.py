@@ -8,7 +8,7 @@ import gzip
 import json
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from string import ascii_lowercase
@@ -30,9 +30,10 @@ class Sort(Enum):
 
 _UNSEEN = 50  # the count of a word that the dictionary lists, but nobody used
 _EVERYDAY = 3500  # names are counted only where they were written small, and stay below this
+_UNCOMMON = 700
 _WORTH_MISSPELLING = 300
 _LONGEST_SLIP = 20
-_NAME_ENDINGS = ("man", "son", "sen", "ton", "ley", "field", "worth", "well", "land", "ham")
+_NAME_ENDINGS = listed("words.name_endings")
 _LOCALES = "cs da de de-ch es es-mx et fi fr hr hu is it nl no pl pt-br sv tr"
 _GRAMMAR = listed("words.grammar")
 _WORKSHOP = listed("words.workshop")
@@ -44,7 +45,7 @@ _MOSTLY_NAMES = listed("words.given_names") | listed("words.surnames")
 _ALSO_WORDS = listed("words.also_words")
 _PREFIXES = ("re", "un", "non", "mis", "pre", "over", "under", "anti", "auto", "multi", "micro")
 _SUFFIXES = ("s", "es", "ed", "ing", "ly", "able", "ness", "ment", "wards")
-_LEARNED_ENDINGS = ("tion", "sion", "ity", "ous", "ive", "ible", "able", "ical", "less", "ful")
+_WORD_ENDINGS = tuple(listed("words.word_endings"))
 
 
 @cache
@@ -92,6 +93,7 @@ def count_of(word: str) -> int:
     return _counts().get(word, 0)
 
 
+@lru_cache(maxsize=50_000)
 def sort_of(word: str) -> Sort:
     """For a word in lower case, without accents or a possessive ending."""
     if word in _GRAMMAR:
@@ -106,11 +108,26 @@ def sort_of(word: str) -> Sort:
         if count <= _UNSEEN or not (count > _EVERYDAY or _behaves_like_a_word(word)):
             return Sort.NAME
         return Sort.EITHER if is_english_name or count < _EVERYDAY else Sort.COMMON
-    if count > _UNSEEN or word in _CLIPPED or _is_derived(word):
+    if word in _CLIPPED or _is_derived(word):
         return Sort.COMMON
+    if count > _UNSEEN:
+        return Sort.RARE if count < _UNCOMMON and _is_like_a_proper_noun(word) else Sort.COMMON
     if count:
         return Sort.COMMON if _is_built_like_a_word(word) else Sort.RARE
     return Sort.SLIP if _is_run_together(word) or _is_slip(word) else Sort.UNKNOWN
+
+
+def is_harmless(word: str) -> bool:
+    return sort_of(word.lower()) in (Sort.GRAMMAR, Sort.TRADE, Sort.COMMON)
+
+
+def is_uninflected(word: str) -> bool:
+    """Whether a common word may be a name that no list holds."""
+    return not (
+        word.endswith((*_WORD_ENDINGS, "ed", "ly"))
+        or _behaves_like_a_word(word)
+        or _is_derived(word)
+    )
 
 
 def _is_common(word: str) -> bool:
@@ -126,10 +143,17 @@ def _behaves_like_a_word(word: str) -> bool:
     )
 
 
+def _is_like_a_proper_noun(word: str) -> bool:
+    """The dictionary gives it a possessive, but nobody uses a plural."""
+    return count_of(word + "'s") > 0 and is_uninflected(word) and not _is_run_together(word)
+
+
 def _is_built_like_a_word(rare: str) -> bool:
-    if any(map(count_of, _inflections(rare))):
-        return True
-    return len(rare) > 7 and (rare.endswith(_LEARNED_ENDINGS) or any(map(count_of, _stems(rare))))
+    if len(rare) <= 7:
+        return count_of(rare + "ly") > 0 or all(
+            map(count_of, (rare + "s", *_inflections(rare)[-2:]))
+        )
+    return rare.endswith(_WORD_ENDINGS) or any(map(count_of, (*_inflections(rare), *_stems(rare))))
 
 
 def _inflections(word: str) -> tuple[str, ...]:

@@ -6,9 +6,17 @@ grows over the initials, particles and further names beside it.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from accounts.redaction.lexicon import UNITS, VEHICLES, Sort, count_of, given_names, surnames
+from accounts.redaction.lexicon import (
+    UNITS,
+    VEHICLES,
+    Sort,
+    count_of,
+    given_names,
+    is_uninflected,
+    surnames,
+)
 from accounts.redaction.spans import Kind, Span
 from accounts.redaction.tokens import Case, Tokens, Word
 from accounts.redaction.vocabulary import listed
@@ -35,45 +43,49 @@ _LONGEST_NAME = 4
 
 def find_names(tokens: Tokens, known: Iterable[Span]) -> Iterator[Span]:
     """`known` names are taken on trust, and grow like those that are found."""
-    seeds = {at for at in tokens.notable if _is_name(tokens, at)}
-    seeds.update(name for at in tokens.notable if (name := _introduced(tokens, at)))
+    seeds = {seed for at in tokens.notable for seed in _seeds(tokens, at)}
     for span in known:
         seeds.update(range(*(bisect_left(tokens.starts, edge) for edge in span[:2])))
-    seeds.update(_mentioned_again(tokens, seeds))
-    first = last = -1
-    for at in sorted(seeds):
-        start = _grown(tokens, at, -1)
-        if last < 0 or start > last + 1 or (start > last and not _are_joined(tokens, last)):
-            if last >= 0:
-                yield tokens.span(first, last, Kind.PERSON)
-            first = start
-        last = max(last, _grown(tokens, at, +1))
-    if last >= 0:
+    parts = _with_neighbours(tokens, seeds)
+    parts |= _with_neighbours(tokens, _mentioned_again(tokens, parts))
+    for first in sorted(parts):
+        if first - 1 in parts and _are_joined(tokens, first - 1):
+            continue
+        last = first
+        while last + 1 in parts and _are_joined(tokens, last):
+            last += 1
         yield tokens.span(first, last, Kind.PERSON)
 
 
-def _mentioned_again(tokens: Tokens, seeds: set[int]) -> list[int]:
+def _seeds(tokens: Tokens, at: int) -> Sequence[int]:
+    """The words that this one shows to be names."""
+    if tokens.words[at].sort is Sort.NUMBER:
+        return ()
+    if surname := _surname_after(tokens, at):
+        return range(at, surname + 1)
+    if name := _introduced(tokens, at):
+        return (name,)
+    return (at,) if _is_name(tokens, at) else ()
+
+
+def _with_neighbours(tokens: Tokens, seeds: Iterable[int]) -> set[int]:
+    names = (range(_grown(tokens, at, -1), _grown(tokens, at, +1) + 1) for at in seeds)
+    return {at for name in names for at in name}
+
+
+def _mentioned_again(tokens: Tokens, parts: set[int]) -> list[int]:
     """After "Mark Okafor", a lone "Mark" is he."""
-    parts = (range(_grown(tokens, at, -1), _grown(tokens, at, +1) + 1) for at in seeds)
-    named = {tokens.words[at] for part in parts for at in part}
-    return [
-        at
-        for at in (tokens.notable if named else ())
-        if (word := tokens.words[at]).sort in _DOUBTFUL and word in named
-    ]
+    named = {tokens.words[at] for at in parts if tokens.words[at].sort in _DOUBTFUL}
+    return [at for at in tokens.notable if tokens.words[at] in named] if named else []
 
 
 def _is_name(tokens: Tokens, at: int) -> bool:
     word = tokens.words[at]
-    if word.sort is Sort.NUMBER:
-        return False
     if word.sort in (Sort.NAME, Sort.UNKNOWN):
         return not _is_abbreviation(tokens, at) or _is_paired(tokens, at) or _is_cued(tokens, at)
     if word.sort in (Sort.RARE, Sort.SLIP):
         return _is_odd_for_a_word(tokens, at) or _is_paired(tokens, at) or _is_cued(tokens, at)
     is_given = word.plain in given_names()
-    if is_given and _has_surname(tokens, at):
-        return True
     if word.sort is not Sort.EITHER:
         return is_given and _is_addressed(tokens, at)
     if word.case is Case.TITLE and _stands_out(tokens, at):
@@ -96,7 +108,7 @@ def _is_abbreviation(tokens: Tokens, at: int) -> bool:
     """Short, or not to be pronounced."""
     word = tokens.words[at]
     if not word.is_ascii:
-        return False
+        return word.length <= 2 and word.plain.startswith(("μ", "ω"))  # micro and ohm
     if word.plain in given_names() or word.plain in surnames():
         return word.length <= 2 and word.case is not Case.TITLE
     if not _VOWEL.search(word.plain):
@@ -128,11 +140,16 @@ def _is_paired(tokens: Tokens, at: int) -> bool:
 
 
 def _is_cued(tokens: Tokens, at: int) -> bool:
-    if not _VOWEL.search(tokens.words[at].plain):
+    word = tokens.words[at]
+    if not _VOWEL.search(word.plain):
         return False
-    if tokens.words[at + 1].plain in _FOLLOWING_CUES and tokens.gaps[at + 1] == " ":
+    if _has_verb(tokens, at):
         return tokens.words[at - 1].plain not in ("the", "a", "my", "our")
-    return _has_cue(tokens, at, _LIKELY_CUES) and tokens.words[at].sort is not Sort.SLIP
+    return _has_cue(tokens, at, _LIKELY_CUES) and word.sort is not Sort.SLIP
+
+
+def _has_verb(tokens: Tokens, at: int) -> bool:
+    return tokens.words[at + 1].plain in _FOLLOWING_CUES and tokens.gaps[at + 1] == " "
 
 
 def _has_cue(tokens: Tokens, at: int, cues: frozenset[str]) -> bool:
@@ -149,24 +166,26 @@ def _is_addressed(tokens: Tokens, at: int) -> bool:
     return word.sort is not Sort.COMMON and word.length > 2 and _is_cued(tokens, at)
 
 
-def _has_surname(tokens: Tokens, at: int) -> bool:
-    """Mark Brown, or MARK T. BROWN."""
-    word = tokens.words[at]
-    has_initial = _is_initial(tokens, at + 1) and _are_joined(tokens, at)
+def _surname_after(tokens: Tokens, at: int) -> int | None:
+    """Two everyday words that make a name: Mark Brown, MARK T. BROWN, JACK WHITE CALLED."""
+    given = tokens.words[at]
+    if given.length < 3 or given.plain not in given_names() or not _are_joined(tokens, at):
+        return None
+    has_initial = _is_initial(tokens, at + 1) and _are_joined(tokens, at + 1)
     end = at + 1 + has_initial
     surname = tokens.words[end]
-    if (
-        surname.plain not in surnames()
-        or surname.case is not word.case
-        or not _are_joined(tokens, end - 1)
-    ):
-        return False
-    if word.case is Case.TITLE:
-        return Sort.EITHER in (word.sort, surname.sort) and word.plain not in ("my", "so", "an")
-    rarest, commonest = sorted((count_of(word.plain), count_of(surname.plain)))
-    if word.sort is not Sort.EITHER or surname.sort is not Sort.EITHER:
-        return has_initial and surname.sort is not Sort.GRAMMAR and word.sort is Sort.EITHER
-    return has_initial or commonest < _VERY_COMMON or rarest < _UNUSUAL
+    if surname.plain not in surnames() or surname.case is not given.case:
+        return None
+    sorts = {given.sort, surname.sort}
+    if Sort.GRAMMAR not in sorts and (_has_verb(tokens, end) or _has_cue(tokens, at, _LIKELY_CUES)):
+        return end
+    if given.case is Case.TITLE:
+        return end if Sort.EITHER in sorts else None
+    if has_initial:
+        return end if given.sort is Sort.EITHER else None
+    rarest, commonest = sorted((count_of(given.plain), count_of(surname.plain)))
+    is_unlikely_phrase = commonest < _VERY_COMMON or rarest < _UNUSUAL
+    return end if sorts == {Sort.EITHER} and is_unlikely_phrase else None
 
 
 def _stands_out(tokens: Tokens, at: int) -> bool:
@@ -259,7 +278,7 @@ def _belongs(tokens: Tokens, at: int, seed: Word, step: int) -> bool:
             word.is_ascii and not _VOWEL.search(word.plain) and word.sort is not Sort.NAME
         )
         return not is_abbreviation and (word.case is seed.case or word.sort is Sort.NAME)
-    if word.case is not seed.case:
+    if word.case is not seed.case or word.plain in _LIKELY_CUES:
         return False
     is_listed = word.plain in (surnames() if step > 0 else given_names())
     if word.case is Case.TITLE:
@@ -272,11 +291,17 @@ def _belongs(tokens: Tokens, at: int, seed: Word, step: int) -> bool:
             is_verb = word.plain.endswith(("ed", "ing"))
             return is_listed or word.sort is Sort.EITHER or (is_unusual and not is_verb)
         return True
+    if word.sort is Sort.COMMON:
+        return (
+            count_of(word.plain) < _UNUSUAL
+            and is_uninflected(word.plain)
+            and seed.sort is Sort.NAME
+        )
     if word.sort is Sort.EITHER:
         return is_listed or count_of(word.plain) < _FAIRLY_COMMON
     # JOHN HOOD, but not JOHN KEY FOB or JOHN FORD ESCAPE
     is_last = tokens.words[at + step].sort is not Sort.TRADE or not _are_joined(
         tokens, min(at, at + step)
     )
-    is_trade = word.sort is Sort.TRADE and (step > 0 or word.plain not in UNITS)
-    return is_trade and is_listed and is_last and seed.sort is Sort.NAME
+    is_trade = word.sort is Sort.TRADE and word.plain not in UNITS
+    return is_trade and is_listed and is_last and seed.sort in (Sort.NAME, Sort.UNKNOWN)

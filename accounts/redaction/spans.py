@@ -55,7 +55,8 @@ def blanked(text: str, spans: list[Span]) -> str:
 
 
 def _replaced(text: str, spans: list[Span], replacement: Callable[[Span], str]) -> str:
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for span in spans:
         pieces += text[at : span.start], replacement(span)
         at = span.end

@@ -15,7 +15,7 @@ _SIGN = rf"[^\W_{HAN}]"  # Chinese has a stage of its own
 _WORD = re.compile(rf"({_SIGN}++(?:'{_SIGN}++)*+)")
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]++(?:'[A-Za-z0-9]++)*+)")
 _CLITIC = re.compile(r"(?:n't|'(?:s|d|ll|ve|re|m|ed|ing|t))$")
-_SENTENCE_END = re.compile(r"""[.!?:\n"*•(]""")
+_SENTENCE_END = re.compile(r"""[.!?:\r\n"*•(>]""")
 _SIGNS = frozenset({"corner"}).union(
     *map(listed, ("words.titles", "words.doubtful_titles", "cues.certain", "addresses.streets")),
     *(listed(f"addresses.{kind}_streets") for kind in ("usual", "doubtful", "foreign")),
@@ -55,7 +55,11 @@ def _word(written: str) -> Word:
         sort = Sort.UNKNOWN
     case = Case.LOWER if bare.islower() else Case.UPPER if bare.isupper() else Case.TITLE
     may_be_given = case is not Case.LOWER and len(plain) > 2 and plain in given_names()
-    is_notable = sort not in _HARMLESS or plain in _SIGNS or may_be_given
+    is_notable = (
+        sort not in _HARMLESS
+        or not _SIGNS.isdisjoint((plain, plain.removesuffix("s")))
+        or may_be_given
+    )
     return Word(plain, len(bare), sort, case, bare.isascii(), is_notable)
 
 

@@ -34,7 +34,8 @@ def redact(file: Path, jsonl: bool) -> None:
     content = _read(file, source)
     for text in _texts(content, source) if jsonl else [content]:
         redacted = redaction.redact(text)
-        click.echo(json.dumps({"text": redacted}) if jsonl else redacted, nl=jsonl)
+        # Without `color`, click strips what looks like an escape code, and a mask's "[" with it.
+        click.echo(json.dumps({"text": redacted}) if jsonl else redacted, nl=jsonl, color=True)
 
 
 def _read(file: Path, source: str) -> str:
