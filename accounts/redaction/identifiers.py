@@ -18,7 +18,10 @@ _TOKEN = re.compile(
 )
 # Digits that only a word or an extension is attached to: 555-0143x12, 555-0143-cell.
 _NUMBER = re.compile(r"[0-9-]++$|[0-9-]{7,}+(?:(?:x|ext)[0-9]++|x|[a-z]{4,})$|[0-9]{17}x$", re.I)
-_IBAN_OR_PLATE = re.compile(r"[A-Za-z]{2}\d\d[ ]?[A-Za-z]{3}")  # RO49 AAAA is Romanian
+# Two letters may also open a VIN, a plate or an IBAN: RO49 AAAA is Romanian.
+_LONGER_CODE = re.compile(
+    r"[A-Za-z]{2}(?:\d\d [A-Za-z]{3}|\d{1,15}+[A-Za-z]{1,15}+\d|\d\d[A-Za-z]{3})"
+)
 
 
 def find_identifiers(text: str, keep: Keep) -> Iterator[Span]:
@@ -40,6 +43,6 @@ def _token_start(text: str, earliest: int, digit: int) -> int:
     if digit == earliest or text[digit - 1] == " ":
         return digit
     head = _HEAD.search(text, max(earliest, digit - _LONGEST_HEAD), digit)
-    if not head or (is_label(head[0].rstrip("-")) and not _IBAN_OR_PLATE.match(text, head.start())):
+    if not head or (is_label(head[0].rstrip("-")) and not _LONGER_CODE.match(text, head.start())):
         return digit
     return head.start()

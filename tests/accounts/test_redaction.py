@@ -112,6 +112,8 @@ def test_masks_the_whole_value_in_any_case(kind, value, case):
         ("waiting on parts 2025550143", "waiting on parts [PHONE]"),
         ("<b>Please Call Ines</b>, gap 49 µm", "<b>Please Call [PERSON]</b>, gap 49 µm"),
         ("12 Elm St\rSpringfield, IL 62704", "[ADDRESS]"),
+        ("078-05-1120 miles away, 078-05-1120 3 times", "[SSN] miles away, [SSN] 3 times"),
+        ("in 2019 1FMCU9GD5KUA12345 or PH7D1W358L3T00001", "in 2019 [VIN] or [VIN]"),
         ("ph555-0143", "ph[PHONE]"),
         ("客户张伟反映刹车异响，电话13800138000", "客户[PERSON]反映刹车异响，电话[PHONE]"),
         ("王先生说已联系欧阳娜娜", "[PERSON]先生说已联系[PERSON]"),
