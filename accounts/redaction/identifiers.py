@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from accounts.redaction.codes import judge_code
 from accounts.redaction.labels import is_label
 from accounts.redaction.numbers import judge_number
-from accounts.redaction.spans import Keep, Kind, Span
+from accounts.redaction.plates import spaced_plate
+from accounts.redaction.spans import Keep, Span
 
 _DIGIT = re.compile(r"[0-9]")
 _LONGEST_HEAD = 30
@@ -17,12 +18,9 @@ _TOKEN = re.compile(
 )
 # Digits that only a word or an extension is attached to: 555-0143x12, 555-0143-cell.
 _NUMBER = re.compile(r"[0-9-]++$|[0-9-]{7,}+(?:(?:x|ext)[0-9]++|x|[a-z]{4,})$|[0-9]{17}x$", re.I)
-_IBAN_OR_PLATE = re.compile(r"[A-Za-z]{2}\d\d[ ]?[A-Za-z]{3}")  # RO49 AAAA is Romanian
-# Plates that only their label gives away: "plate ABC 1234", "tag GOBLUE".
-_PLATE_OF_LETTERS = re.compile(
-    r"(?:plate|PLATE|Plate|tag|TAG|Tag)(?i:[ ](?:number|no\.?|is|reads)){0,2}[ :#]{1,3}"
-    r"(?P<plate>(?!(?i:is|was|no|on|in|to|at|of|for|and|ro|by)\b)"
-    r"[A-Za-z]{1,3}(?: [A-Z]{1,2})? \d{2,4}[A-Za-z]{0,2}\b(?![.,/]\d))"
+# Two letters may also open a VIN, a plate or an IBAN: RO49 AAAA is Romanian.
+_LONGER_CODE = re.compile(
+    r"[A-Za-z]{2}(?:\d\d [A-Za-z]{3}|\d{1,15}+[A-Za-z]{1,15}+\d|\d\d[A-Za-z]{3})"
 )
 
 
@@ -31,15 +29,13 @@ def find_identifiers(text: str, keep: Keep) -> Iterator[Span]:
     while digit := _DIGIT.search(text, at):
         start = _token_start(text, at, digit.start())
         token = _TOKEN.match(text, start)
-        assert token
+        assert token  # a digit lies ahead
         judge = judge_number if _NUMBER.match(token[0]) else judge_code
         span, at = judge(text, start, token.end(), keep)
         if span:
             yield span
-    if at:
-        yield from (
-            Span(*found.span("plate"), Kind.PLATE) for found in _PLATE_OF_LETTERS.finditer(text)
-        )
+        if at == token.end() and (plate := spaced_plate(text, start, at, keep)):
+            yield plate
 
 
 def _token_start(text: str, earliest: int, digit: int) -> int:
@@ -47,6 +43,6 @@ def _token_start(text: str, earliest: int, digit: int) -> int:
     if digit == earliest or text[digit - 1] == " ":
         return digit
     head = _HEAD.search(text, max(earliest, digit - _LONGEST_HEAD), digit)
-    if not head or (is_label(head[0].rstrip("-")) and not _IBAN_OR_PLATE.match(text, head.start())):
+    if not head or (is_label(head[0].rstrip("-")) and not _LONGER_CODE.match(text, head.start())):
         return digit
     return head.start()
