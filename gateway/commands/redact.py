@@ -1,21 +1,23 @@
 """preclean redact"""
 
 import json
-import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from gateway.commands.common import config_option
-from knowledge.errors import InputError, reading
+from gateway.commands.common import config_option, current_settings
+from gateway.commands.lines import INPUT, read_field, read_text
+
+if TYPE_CHECKING:
+    from pipeline.settings import OrderSettings
 
 
 @click.command(short_help="Mask the personal data in text.")
-@click.argument(
-    "file",
-    default="-",
-    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
-)
+@click.argument("file", default="-", type=INPUT)
 @click.option("--jsonl", is_flag=True, help='Read and print one {"text": "..."} a line.')
 @config_option
 def redact(file: Path, jsonl: bool) -> None:
@@ -30,41 +32,24 @@ def redact(file: Path, jsonl: bool) -> None:
     """
     from accounts import redaction
 
-    source = "standard input" if str(file) == "-" else click.format_filename(file)
-    content = _read(file, source)
-    for text in _texts(content, source) if jsonl else [content]:
-        redacted = redaction.redact(text)
+    texts = read_field(file, "text") if jsonl else [read_text(file)]
+    orders = current_settings().orders
+    for text in _with_the_vault(texts, orders) if orders.database else map(redaction.redact, texts):
         # Without `color`, click strips what looks like an escape code, and a mask's "[" with it.
-        click.echo(json.dumps({"text": redacted}) if jsonl else redacted, nl=jsonl, color=True)
+        click.echo(json.dumps({"text": text}) if jsonl else text, nl=jsonl, color=True)
 
 
-def _read(file: Path, source: str) -> str:
-    from knowledge.encodings import decode_undeclared
+def _with_the_vault(texts: Sequence[str], settings: "OrderSettings") -> Iterator[str]:
+    from accounts import redaction
+    from accounts.orders.known import known_values
+    from accounts.orders.vault import Vault
+    from knowledge.orders.lookups import Lookups, all_tenants
+    from pipeline.questions.store import open_store
 
-    with reading(source):
-        content = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
-    text = decode_undeclared(content)
-    if "\0" in text or text.startswith("%PDF"):
-        raise InputError(f"{source} is not text; save it as plain text or JSONL")
-    return text
-
-
-def _texts(content: str, source: str) -> list[str]:
-    """All are read before any is printed, so that a bad line leaves no half result."""
-    lines = enumerate(content.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
-    return [_text(line, f"{source}, line {number}") for number, line in lines if line.strip()]
-
-
-def _text(line: str, place: str) -> str:
-    try:
-        record = json.loads(line.lstrip("\ufeff"), strict=False)
-    except (ValueError, RecursionError) as error:
-        cause = error.msg if isinstance(error, json.JSONDecodeError) else "too large"
-        raise InputError(
-            f'{place} is not JSON ({cause}); write one {{"text": "..."}} a line'
-        ) from None
-    if not isinstance(record, dict) or "text" not in record:
-        raise InputError(f'{place} is not an object with the field "text"')
-    if not isinstance(text := record["text"], str):
-        raise InputError(f'{place}: "text" must be a string')
-    return text
+    database, key = open_store(settings)
+    with closing(database), database.reading() as connection:
+        scope = all_tenants(connection)
+        people, lookups = partial(Vault(connection, key).among, scope), Lookups(connection, scope)
+        for text in texts:
+            known = (seen.span for seen in known_values(text, people))
+            yield redaction.redact(text, known, lambda word: bool(lookups.codes_among([word])))
