@@ -1,8 +1,9 @@
 PYTHON ?= python3
+POSTGRES ?= $(CURDIR)/.cache/postgres
 BIN := .venv/bin
 INSTALL := PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint models bench install
+.PHONY: demo test lint models postgres bench install
 
 demo: install
 	$(BIN)/preclean demo
@@ -23,11 +24,16 @@ models: .venv/.dev .cache/smollm2-135m.gguf
 .cache/smollm2-135m.gguf: | .venv/.dev
 	$(BIN)/python -m tests.support.gguf_model HuggingFaceTB/SmolLM2-135M-Instruct $@
 
+# For the tests of the order store. Any PostgreSQL with pgvector on PATH will do instead.
+postgres:
+	test -x "$(POSTGRES)/bin/initdb" || micromamba create -y -q -p "$(POSTGRES)" -c conda-forge postgresql pgvector
+
 bench: install
 	@test -n "$(DATA)" || { echo "usage: make bench DATA=folder (see docs/figures.md)"; exit 2; }
-	$(INSTALL) -e '.[bench]'
+	$(INSTALL) -e '.[bench,dev]'
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks "$(DATA)"
 	$(if $(GGUF),$(BIN)/python -m tests.benchmarks.rewriting "$(GGUF)")
+	$(if $(GGUF),$(BIN)/python -m tests.benchmarks.intents "$(GGUF)")
 
 install: .venv/.installed
 

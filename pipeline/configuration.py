@@ -18,12 +18,11 @@ from pydantic import BaseModel, HttpUrl, SecretStr, ValidationError
 
 from knowledge.encodings import decode_undeclared
 from knowledge.errors import InputError, reading
-from pipeline.settings import PipelineSettings
+from pipeline.settings import SQLITE, PipelineSettings
 
 DEFAULT_FILE = Path("preclean.toml")
 
 _PREFIX = "PRECLEAN_"
-_SQLITE = "sqlite:///"
 _FILE_VARIABLE = "PRECLEAN_CONFIG"
 _UNPREFIXED = ("KNOWLEDGE_SOURCE", "KNOWLEDGE_CACHE_TTL", "ACCOUNT_DATA_PATH", "PIPELINE_LOG_PATH")
 
@@ -81,7 +80,7 @@ def load_settings(model: type[S], config: Path | None = None) -> S:
 def files_with_secrets(model: type[BaseModel], config: Path | None = None) -> list[Path]:
     types, files = setting_types(model), []
     for given in _all_given(config):
-        if _allows(types.get(given.name), SecretStr) and not str(given.value).startswith(_SQLITE):
+        if _allows(types.get(given.name), SecretStr) and not str(given.value).startswith(SQLITE):
             files.append(given.file)
         elif given.name.endswith("_file") and given.name.removesuffix("_file") in types:
             files.append(_converted(given, types[given.name]))
@@ -153,8 +152,8 @@ def _converted(given: _Given, kind: Any) -> Any:
             raise InputError(f'{given.origin}: write a table as {{"a": "b"}}') from None
     if not value and _allows(kind, type(None)):
         return None
-    if given.name == "orders.database" and value.startswith(_SQLITE) and value != _SQLITE:
-        return f"{_SQLITE}{given.folder / value.removeprefix(_SQLITE)}"
+    if given.name == "orders.database" and value.startswith(SQLITE) and value != SQLITE:
+        return f"{SQLITE}{given.folder / value.removeprefix(SQLITE)}"
     if _allows(kind, Path):
         if "://" in value and _allows(kind, HttpUrl):
             try:

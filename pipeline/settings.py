@@ -23,6 +23,7 @@ from pipeline.questions.request import Role
 DEFAULT_KNOWLEDGE = Path("docs/customer_service_template.md")
 DEFAULT_ACCOUNTS = Path("data/account_records.xlsx")
 MEBIBYTE = 1 << 20
+SQLITE = "sqlite:///"
 
 
 def _workbook_name(path: Path) -> Path:
@@ -165,6 +166,11 @@ class OrderSettings(Section):
     embeddings_token: Token | None = None
     ca_file: Path | None = None
     timeout: float = Field(default=30, gt=0, le=3600)
+
+    @property
+    def sqlite_file(self) -> Path | None:
+        url = self.database.get_secret_value() if self.database else ""
+        return Path(url.removeprefix(SQLITE)) if url.startswith(SQLITE) else None
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

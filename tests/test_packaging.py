@@ -51,7 +51,7 @@ def test_the_demo_and_init_work_outside_the_checkout(source, checkout, wheel, ho
     run(sys.executable, "-m", "venv", "env")
     target = wheel if source == "wheel" else f"git+{checkout.as_uri()}"
     run("env/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt", target)
-    assert "10 of 10 arrived as expected" in run("env/bin/preclean", "demo")
+    assert "11 of 11 arrived as expected" in run("env/bin/preclean", "demo")
     run("env/bin/preclean", "init")
     assert "two-year" in (home / "docs/customer_service_template.md").read_text("utf-8")
 

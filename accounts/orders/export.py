@@ -26,7 +26,9 @@ MAX_NOTE, MAX_CELL = 100_000, 300  # characters
 _NOTHING = re.compile(r"(?i)[-–—?\s]*|n/?a|none|null|nil|nan|nat|unknown|tbd|0000-00-00.*")
 _STILL_OPEN = re.compile(r"(?i)open|pending|in progress|wip")
 _FLOAT_TAIL = re.compile(r"^(\d{4,})\.0$")  # of 410066.0, as pandas writes it
-_EXPONENT = re.compile(r"\d[.,]\d+E\+\d+")
+_EXPONENT = re.compile(r"(\d)[.,](\d+)[Ee]\+(\d\d?)")
+_GROUPED = re.compile(r"\d{1,3}(?:[,. ]\d{3})+")
+_SUM = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum:?|合计")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 _NUMBERS = ("ro_number", "customer_phone", "operation", "part_number")
 
@@ -82,19 +84,27 @@ def _filled(values: Mapping[str, str], where: str) -> Iterator[tuple[str, str]]:
             raise InputError(f"{where}, {name}: longer than {limit:,} characters")
         cell = cell and " ".join(unicodedata.normalize("NFC", _CONTROLS.sub("", cell)).split())
         if name in _NUMBERS:
-            cell = _FLOAT_TAIL.sub(r"\1", cell)
-            if _EXPONENT.fullmatch(cell):
-                raise InputError(f"{where}, {name}: a spreadsheet rounded it; export it as text")
+            cell = _as_typed(cell, f"{where}, {name}", may_be_grouped=name == "ro_number")
         is_open = name == "ro_close_date" and _STILL_OPEN.fullmatch(cell)
         if cell and not is_open and not _NOTHING.fullmatch(cell):
             yield name, cell
 
 
+def _as_typed(number: str, where: str, may_be_grouped: bool) -> str:
+    """Undo what a spreadsheet does to an identifier that it takes for a quantity."""
+    number = _FLOAT_TAIL.sub(r"\1", unicodedata.normalize("NFKC", number))
+    if short := _EXPONENT.fullmatch(number):
+        digits, length = short[1] + short[2], int(short[3]) + 1
+        if len(digits) < length or digits[length:].strip("0"):
+            raise InputError(f"{where}: a spreadsheet rounded it; export it as text")
+        return digits[:length]
+    return re.sub(r"\D", "", number) if may_be_grouped and _GROUPED.fullmatch(number) else number
+
+
 def _key_of(line: _Line, default_tenant: str | None) -> tuple[str, str] | None:
     """None for the line of sums that a report ends with."""
     number, tenant = line.cells.get("ro_number", ""), line.cells.get("tenant", default_tenant)
-    texts = [c for name, c in line.cells.items() if not name.endswith(("_total", "_due"))]
-    if all(re.fullmatch(r"(?i)(?:grand |sub)?totals?:?|sum:?|合计", text) for text in texts):
+    if any(_SUM.fullmatch(line.cells.get(name, "")) for name in ("tenant", "ro_number")):
         return None
     if not ro_key(number):
         raise InputError(f"{line.where}: it has no ro_number")

@@ -76,7 +76,7 @@ def _require_tenant(desk: "Desk", caller: "Caller") -> None:
 
 
 def _print_result(desk: "Desk", question: str, caller: "Caller", limit: int) -> bool:
-    from pipeline.questions.desk import BadQuestionError
+    from pipeline.questions.request import BadQuestionError
 
     try:
         click.echo(json.dumps(desk.ask(question, caller, limit).as_dict()))

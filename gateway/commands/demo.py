@@ -11,7 +11,7 @@ from gateway.commands.common import config_option, current_settings
 @click.option("--keep", is_flag=True, help="Leave the service and the mail server running.")
 @config_option
 def demo(keep: bool) -> None:
-    """Send ten sample mails through the real service, and show what reached each queue.
+    """Send sample mails through the real service, and show what reached each queue.
 
     It runs on loopback, and leaves nothing behind but the sentence model. Of your settings, only
     [draft] and the choice of matcher are used, so that you can try them.

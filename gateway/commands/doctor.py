@@ -40,6 +40,11 @@ def doctor(alert: bool) -> None:
 
     for finding in examine_pipeline(settings):
         show(finding)
+    if settings.orders.database:
+        from gateway.doctor.orders import examine_orders
+
+        for finding in examine_orders(settings):
+            show(finding)
     for finding in examine_files(settings, files_with_secrets(Settings, config_path())):
         show(finding)
     asyncio.run(show_mail())

@@ -14,7 +14,7 @@ from knowledge.errors import InputError, cause_of
 )
 @config_option
 def init(folder: Path) -> None:
-    """Write a commented configuration, a knowledge template and an account sheet into DIR.
+    """Write a commented configuration, a knowledge template and sample sheets into DIR.
 
     No file is overwritten. --config gives the configuration another name in DIR.
     """
@@ -28,6 +28,7 @@ def init(folder: Path) -> None:
     _copy(SAMPLES / "preclean.example.toml", config, 0o600)
     _copy(SAMPLE_PATH, facts, 0o644)
     _copy(SAMPLES / "account_records.xlsx", accounts, 0o600)
+    _copy(SAMPLES / "repair_orders.csv", accounts.with_name("repair_orders.csv"), 0o600)
     option = "" if config == DEFAULT_FILE else f" --config {config}"
     click.echo(
         f"\nNext:\n"

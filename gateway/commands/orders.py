@@ -54,8 +54,8 @@ def import_(file: Path, tenant: str | None) -> None:
 
     from accounts.orders.export import read_export
     from accounts.orders.ingest import import_orders
+    from knowledge.orders.dates import local_today
     from pipeline.questions.audit import Trail
-    from pipeline.questions.desk import local_today
     from pipeline.questions.parts import OrderParts
 
     settings, today, console = current_settings(), local_today(), Console(stderr=True)

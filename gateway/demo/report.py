@@ -67,6 +67,8 @@ def show_arrivals(arrivals: list[Arrival]) -> None:
     )
     console.print(Panel(before, title="Before: what the customer sent", title_align="left"))
     console.print(Panel(after, title="After: what the agent gets", title_align="left"))
+    repair = "A customer who asks about a repair gets their own order, and nobody else's"
+    console.print(Panel(Text(arrivals[-1].text.strip()), title=repair, title_align="left"))
     right = sum(arrival.is_as_expected for arrival in arrivals)
     console.print(f"{right} of {len(arrivals)} arrived as expected. Next: preclean init")
 

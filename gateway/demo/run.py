@@ -2,20 +2,36 @@
 
 import asyncio
 import tempfile
+from contextlib import closing
 from ipaddress import ip_network
 from pathlib import Path
 
 import aiosmtplib
+from pydantic import SecretStr
 
+from accounts.orders.export import read_export
+from accounts.orders.ingest import import_orders
+from accounts.orders.keys import new_key
 from gateway.demo import report
-from gateway.demo.samples import AUTHSERV_ID, SAMPLES, SUPPORT, SampleMail, load_sample_mails
+from gateway.demo.samples import (
+    ABOUT_A_REPAIR,
+    AUTHSERV_ID,
+    SAMPLES,
+    SUPPORT,
+    SampleMail,
+    load_sample_mails,
+)
 from gateway.demo.server import embedded_imap
 from gateway.mailbox.folders import Mailbox
 from gateway.service import Service, stop_signal
 from gateway.settings import Endpoint, HttpSettings, ImapSettings, Settings, SmtpSettings
+from knowledge.orders.dates import local_today
+from knowledge.orders.embedders import NoEmbedder
 from knowledge.sample import SAMPLE_PATH
 from pipeline.mime.body import read_body
 from pipeline.mime.part import parse_mail
+from pipeline.questions.store import open_store
+from pipeline.settings import SQLITE, OrderSettings
 
 _ANY_PORT = Endpoint("127.0.0.1", 0)
 _PATIENCE = 60
@@ -25,8 +41,10 @@ async def run_demo(own: Settings, keep: bool) -> bool:
     """True if every mail became what it should."""
     with tempfile.TemporaryDirectory(prefix="preclean-demo-") as home:
         async with embedded_imap() as imap:
-            service = Service(_settings(imap, own, Path(home)))
-            samples = load_sample_mails(service.pipeline.knowledge.current())
+            settings = _settings(imap, own, Path(home))
+            _import_sample_orders(settings)
+            service = Service(settings)
+            samples = [*load_sample_mails(service.pipeline.knowledge.current()), ABOUT_A_REPAIR]
             async with service.running():
                 mailbox = await Mailbox.connect(imap)
                 try:
@@ -53,12 +71,24 @@ def _settings(imap: ImapSettings, own: Settings, home: Path) -> Settings:
         cache_dir=home,
         draft=own.draft,
         knowledge=own.knowledge.model_copy(update={"regression_mails": None}),
+        orders=OrderSettings(
+            database=SecretStr(f"{SQLITE}{home / 'orders.db'}"),
+            vault_key=SecretStr(new_key()),
+            audit_log=None,
+        ),
         imap=imap,
         smtp=SmtpSettings(
             listen=_ANY_PORT, recipients=[SUPPORT], trusted_peers=[ip_network(_ANY_PORT.host)]
         ),
         http=HttpSettings(listen=_ANY_PORT),
     )
+
+
+def _import_sample_orders(settings: Settings) -> None:
+    database, key = open_store(settings.orders)
+    export = read_export(SAMPLES / "repair_orders.csv", None, None, today := local_today())
+    with closing(database):
+        import_orders(export.orders, database, key, NoEmbedder(), today)
 
 
 def _way(number: int) -> str:

@@ -1,4 +1,4 @@
-"""The ten sample mails to Aurora Gadgets, with what each should become."""
+"""The sample mails to Aurora Gadgets, with what each should become."""
 
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -37,6 +37,17 @@ class SampleMail(BaseModel):
         mail["Message-ID"] = f"<sample-{number}@{domain}>"
         mail.set_content(self.email, "html" if is_html_document(self.email) else "plain")
         return mail.as_bytes()
+
+
+# Apart from the others, since it needs the order store.
+ABOUT_A_REPAIR = SampleMail(
+    name="Noor Haddad",
+    customer_email="noor@example.com",
+    subject="My scooter",
+    email="Hello,\n\nIs my scooter ready?\n\nNoor\n",
+    route=Route.AGENT,
+    expected_keys=["repair_order_5110"],
+)
 
 
 def load_sample_mails(base: KnowledgeBase) -> list[SampleMail]:

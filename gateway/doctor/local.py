@@ -68,6 +68,7 @@ def examine_files(settings: Settings, secret_files: list[Path]) -> Iterator[Find
     history = settings.pipeline_log_path
     journal = history.with_suffix(".sqlite3") if history else None
     private = [*secret_files, settings.account_data_path, settings.seal_key_path, history, journal]
+    private += settings.orders.audit_log, settings.orders.sqlite_file
     source = settings.knowledge_source if isinstance(settings.knowledge_source, Path) else None
     trusted = [source, settings.model.path, settings.draft.template]
     findings = [

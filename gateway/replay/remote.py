@@ -39,6 +39,11 @@ class Recipe:
             given["knowledge_source"] = DEFAULT_KNOWLEDGE
         given |= {name: path.absolute() for name, path in given.items() if isinstance(path, Path)}
         given["pipeline_log_path"] = None
+        if given.pop("orders").database:
+            raise InputError(
+                "the vault's key is never sent to a cluster; use --jobs, "
+                "or replay without repair orders: PRECLEAN_ORDERS__DATABASE="
+            )
         return cls(replay_id, PipelineSettings(**given), fingerprint(pipeline))
 
 

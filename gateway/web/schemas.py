@@ -1,13 +1,15 @@
 """The bodies of the HTTP routes, and the OpenAPI document that is made from them."""
 
+from datetime import date
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
 from gateway.health import HealthReport
 from pipeline.outcome import Route, Verdict
+from pipeline.questions.request import MAX_LIMIT, MAX_QUESTION, USUAL_LIMIT, Decision, Intent
 
 
 class Metadata(BaseModel):
@@ -56,12 +58,51 @@ class Result(BaseModel):
     suggestions: list[str] = Field(description="Keys of near misses; not verified facts.")
 
 
+class AskRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    question: str = Field(description=f"At most {MAX_QUESTION} characters.")
+    limit: int = Field(USUAL_LIMIT, ge=1, le=MAX_LIMIT, description="Orders at most.")
+
+
+class PartLine(BaseModel):
+    number: str
+    name: str
+
+
+class RepairOrder(BaseModel):
+    """Amounts are decimal text; null if unknown, or not for this role."""
+
+    tenant: str
+    ro_number: str
+    ro_open_date: date | None
+    ro_close_date: date | None
+    operations: list[str]
+    parts: list[PartLine]
+    total_due: str | None
+    labor_total: str | None
+    parts_total: str | None
+    currency: str | None
+    notes: dict[str, str] = Field(description="The complaint, cause and correction, redacted.")
+
+
+class AskResult(BaseModel):
+    request_id: str
+    intent: Intent
+    confidence: float
+    decision: Decision
+    answer: str
+    written_by: Literal["rules", "model"]
+    notes: list[str] = Field(description="What the asker should know about this answer.")
+    orders: list[RepairOrder] = Field(description="Best first.")
+
+
 class Problem(BaseModel):
     error: str
 
 
 def openapi_document() -> dict[str, Any]:
-    models = (ReplyRequest, Result, HealthReport, Problem)
+    models = (ReplyRequest, Result, AskRequest, AskResult, HealthReport, Problem)
     _, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )
@@ -81,6 +122,18 @@ def openapi_document() -> dict[str, Any]:
         "responses": {"200": _response("The result, whatever its route or verdict.", Result)}
         | {status: _response(text, Problem) for status, text in refusals.items()},
     }
+    unanswered = {status: refusals[status] for status in ("400", "401", "422")} | {
+        "413": "The body is far too long for a question.",
+        "415": "The Content-Type is not JSON.",
+        "503": "Repair orders are not set up, or cannot be read.",
+    }
+    ask = {
+        "summary": "Ask about repair orders, as the caller whom the token names",
+        "security": [{"token": []}],
+        "requestBody": {"required": True, "content": _json(AskRequest)},
+        "responses": {"200": _response("The answer, or the refusal of the role.", AskResult)}
+        | {status: _response(text, Problem) for status, text in unanswered.items()},
+    }
     health = {
         "summary": "The state of each part",
         "responses": {
@@ -99,6 +152,7 @@ def openapi_document() -> dict[str, Any]:
         "info": {"title": "preclean", "version": version("preclean")},
         "paths": {
             "/reply": {"post": reply},
+            "/ask": {"post": ask},
             "/healthz": {"get": health},
             "/metrics": {"get": metrics},
         },

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, make_url, text, update
-from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, SQLAlchemyError
+from sqlalchemy import Connection, inspect, text, update
+from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, SQLAlchemyError
 
 from knowledge.errors import InputError
 from knowledge.orders.engines import Backend, Postgres, Sqlite
@@ -25,12 +25,7 @@ class StoreError(InputError):
 class Database:
     def __init__(self, url: str) -> None:
         """Does not connect."""
-        try:
-            parsed = make_url(url)
-        except (ArgumentError, ValueError):
-            raise InputError("orders.database is not a URL") from None
-        is_sqlite = parsed.drivername == "sqlite"
-        self.backend: Backend = Sqlite(parsed) if is_sqlite else Postgres(parsed)
+        self.backend: Backend = Sqlite(url) if url.startswith("sqlite:") else Postgres(url)
         self._is_current = False
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -82,6 +82,10 @@ def _dates(text: str) -> Iterator[WrittenDate]:
             parts = {name: value for name, value in found.groupdict().items() if value}
             yield WrittenDate(found.start(), found.end(), parts)
         text = form.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def local_today() -> date:
+    return datetime.now().astimezone().date()
 
 
 def in_words(day: date) -> str:

@@ -22,14 +22,16 @@ from sqlalchemy import (
     any_,
     bindparam,
     cast,
+    column,
     create_engine,
     event,
     func,
-    literal_column,
+    make_url,
     select,
     text,
 )
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
+from sqlalchemy.exc import ArgumentError
 
 from knowledge.errors import InputError, cause_of
 from knowledge.orders.records import Scope
@@ -74,10 +76,10 @@ class Backend(Protocol):
 class Sqlite:
     """Vectors are blobs. A tenant's are read once, and kept until the store changes."""
 
-    def __init__(self, url: URL) -> None:
-        self._path = Path(url.database or "").absolute()
+    def __init__(self, url: str) -> None:
+        self._path = Path(url.removeprefix("sqlite:///")).absolute()  # a folder may have a ? or %
         self.engine = create_engine(
-            url.set(database=str(self._path)),
+            URL.create("sqlite", database=str(self._path)),
             connect_args={"timeout": _PATIENCE, "isolation_level": None},  # we say BEGIN ourselves
             hide_parameters=True,
             max_overflow=-1,
@@ -163,7 +165,11 @@ def _set_pragmas(connection: sqlite3.Connection, record: Any) -> None:
 
 
 class Postgres:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, address: str) -> None:
+        try:
+            url = make_url(address)
+        except (ArgumentError, ValueError):
+            raise InputError("orders.database is not a URL") from None
         try:
             self.engine = create_engine(
                 url.set(
@@ -201,9 +207,7 @@ class Postgres:
         return vector
 
     def has_term(self, term: str) -> ColumnElement[bool]:
-        words = func.string_to_array(orders.c.terms, literal_column("' '"))
-        indexed = func.array_to_tsvector(func.array_remove(words, literal_column("''")))
-        return indexed.bool_op("@@")(cast(f"'{term}'", TSQUERY))
+        return column("order_terms", TSVECTOR).bool_op("@@")(cast(f"'{term}'", TSQUERY))
 
     def nearest(
         self,
@@ -220,4 +224,4 @@ class Postgres:
             ids = bindparam("among", list(among), ARRAY(Integer))
             query = query.where(chunks.c.order_id == any_(ids))
         query = query.group_by(chunks.c.order_id).order_by(score.desc(), chunks.c.order_id)
-        return dict(connection.execute(query.limit(limit)).tuples().all())
+        return dict(connection.execute(query.limit(limit)).all())

@@ -15,6 +15,7 @@ from knowledge.orders.keys import code_key, name_key, ro_key
 from knowledge.orders.lookups import Lookups, all_tenants
 from knowledge.orders.records import Order, Scope
 from knowledge.orders.schema import chunks, labor_lines, orders, part_lines, state
+from knowledge.orders.search import embedded_by
 from knowledge.orders.vectors import chunk_vectors, searchable_text
 from knowledge.terms import terms_of
 
@@ -33,9 +34,7 @@ class OrderWriter:
         self._connection, self._backend = connection, backend
         self._embedder, self._today = embedder, today
         self._last_id: int = connection.scalar(select(func.max(orders.c.id))) or 0
-        self._stored_by, self._dimensions = connection.execute(
-            select(state.c.embedder, state.c.dimensions)
-        ).one()
+        self._stored_by, self._dimensions = embedded_by(connection)
 
     def renew_vectors(self) -> None:
         """If another model made them."""

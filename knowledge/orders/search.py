@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Text, cast, func, select
 
 from knowledge.orders.engines import Backend, Packed
 from knowledge.orders.records import Scope
-from knowledge.orders.schema import orders
+from knowledge.orders.schema import orders, state
 from knowledge.orders.vectors import FULL_PRODUCT, unmasked
 from knowledge.redacted import Redacted
 from knowledge.terms import terms_of
@@ -24,6 +24,12 @@ _CANDIDATES = 200  # from each of the two
 _MAX_TERMS = 40  # the longest, which tend to be the rarest
 _COMMON = 3000  # orders; a word that more have is left to the vectors
 _WEIGHT_OF_UNKNOWN = 0.2  # a word that no order has counts like one that thirty have
+
+
+def embedded_by(connection: Connection) -> tuple[str, int]:
+    """The name of the model that made the stored vectors, and their size."""
+    name, dimensions = connection.execute(select(state.c.embedder, state.c.dimensions)).one()
+    return name, dimensions
 
 
 def search(

@@ -7,14 +7,14 @@ the store, the index or an outside model.
 import re
 import unicodedata
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 from functools import partial
 
 from sqlalchemy import Connection
 
 from accounts.orders.vault import Vault
 from accounts.redaction import Kind, Span, redact
-from knowledge.errors import InputError
+from knowledge.orders.dates import local_today
 from knowledge.orders.lookups import Lookups
 from knowledge.orders.records import Scope
 from knowledge.redacted import Redacted
@@ -23,7 +23,14 @@ from pipeline.questions.classifier import Classified
 from pipeline.questions.context import build_context
 from pipeline.questions.entities import Clues, Entities, read_entities
 from pipeline.questions.parts import OrderParts
-from pipeline.questions.request import MAX_QUESTION, USUAL_LIMIT, Answer, Caller, Decision
+from pipeline.questions.request import (
+    MAX_QUESTION,
+    USUAL_LIMIT,
+    Answer,
+    BadQuestionError,
+    Caller,
+    Decision,
+)
 from pipeline.questions.retrieval import Found, RefusedError, Retrieval
 from pipeline.questions.strategy import Plan, make_plan, refusal, scope_of
 from pipeline.questions.writer import NoAnswerError
@@ -32,14 +39,6 @@ _UNCLEAR_DATE = (
     "A date was ignored: there is no such day, or its day and month could be swapped. "
     "Write the month's name, or set orders.date_order."
 )
-
-
-class BadQuestionError(InputError):
-    pass
-
-
-def local_today() -> date:
-    return datetime.now().astimezone().date()
 
 
 class Desk:

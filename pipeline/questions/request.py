@@ -4,11 +4,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+from knowledge.errors import InputError
 from knowledge.orders.amounts import as_decimal
 from knowledge.orders.records import Order
 
 MAX_QUESTION = 10_000  # characters
 MAX_LIMIT, USUAL_LIMIT = 200, 10  # orders in an answer
+
+
+class BadQuestionError(InputError):
+    pass
 
 
 class Role(StrEnum):

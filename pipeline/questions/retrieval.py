@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from accounts.orders.vault import Vault, are_one_person
 from knowledge.orders.embedders import Embedder, NoEmbedder
 from knowledge.orders.engines import Backend
 from knowledge.orders.lookups import Lookups
 from knowledge.orders.records import Order, Scope, Selection
-from knowledge.orders.schema import state
-from knowledge.orders.search import search
+from knowledge.orders.search import embedded_by, search
 from knowledge.orders.vectors import question_vector
 from knowledge.redacted import Redacted
 from knowledge.web import WebError
@@ -70,9 +69,7 @@ class Retrieval:
     def search(
         self, plan: Plan, question: Redacted, embedder: Embedder, backend: Backend, limit: int
     ) -> Found:
-        stored_by, dimensions = self._connection.execute(
-            select(state.c.embedder, state.c.dimensions)
-        ).one()
+        stored_by, dimensions = embedded_by(self._connection)
         notes = []
         if stored_by != embedder.name:
             notes.append("Searched by words only: import again, to index with the present model.")

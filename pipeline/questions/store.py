@@ -8,7 +8,7 @@ from pipeline.settings import OrderSettings
 
 def open_store(settings: OrderSettings) -> tuple[Database, VaultKey]:
     if not settings.database:
-        raise InputError("set orders.database, as to sqlite:///data/orders.db")
+        raise InputError("set orders.database, for example to sqlite:///data/orders.db")
     if not settings.vault_key:
         raise InputError(
             "set orders.vault_key_file, to a file that `preclean orders new-key FILE` has made"

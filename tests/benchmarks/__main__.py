@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.run import Pipeline
 from pipeline.settings import PipelineSettings
-from tests.benchmarks import accuracy, extremes, matching, service, speed
+from tests.benchmarks import accuracy, extremes, matching, orders, service, speed
 from tests.benchmarks.tables import show
 
 
@@ -38,6 +38,8 @@ def main(folder):
     show("Memory", speed.MEMORY, speed.memory(rows))
     show("Extreme input", extremes.HEADINGS, extremes.measure())
     service.main()
+    if (folder / "orders").is_dir():
+        orders.main(folder / "orders")
 
 
 if __name__ == "__main__":

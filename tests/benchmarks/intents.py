@@ -1,4 +1,4 @@
-"""How often the intent is right, by rules and by a model: python -m tests.benchmarks.intents GGUF"""
+"""Intents found by the rules and by a model: python -m tests.benchmarks.intents GGUF"""
 
 import sys
 import tempfile

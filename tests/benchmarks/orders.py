@@ -25,7 +25,7 @@ from tests.benchmarks.tables import show
 from tests.support.postgres import running_postgres
 from tests.support.workshop import TODAY, Workshop, write_orders
 
-SIZES = (10_000, 100_000)
+STORES, SIZES = ("SQLite", "PostgreSQL"), (10_000, 100_000)
 LOOKUPS = {
     "RO": lambda row: f"RO {row['ro_number']}",
     "Date": lambda row: f"ROs opened {row['ro_open_date']}",
@@ -37,12 +37,13 @@ LOOKUPS = {
 HEADINGS = ["Store", "Orders", "Import, s", "Import, MB", *LOOKUPS]
 HEADINGS += ["First search", "Short search", "Story", "Asking, MB"]
 _GIVEN = ["Noor", "Tobias", "Maya", "Luca", "Priya", "Jonas", "Ines", "Ravi"]
+_AS_LETTERS = str.maketrans("0123456789", "abcdefghik")
 _SHORT = ["brakes squeal when cold", "no start", "P0300 misfire", "door hinge is cracked"]
 
 
 def made_up(number, size, complaints):
     customer, day = number % (size // 3), TODAY - timedelta(number // 20)
-    name = f"{_GIVEN[customer % 8]} Van{str(customer).translate(str.maketrans('0123456789', 'abcdefghik'))}"
+    name = f"{_GIVEN[customer % 8]} Van{str(customer).translate(_AS_LETTERS)}"
     return {
         "ro_number": 1_000_000 + number,
         "ro_open_date": day,
@@ -109,7 +110,7 @@ def measure(folder):
     stories = [json.loads(line)["question"] for line in lines[:20]]
     _apart(time.time)  # starts the fork server while this process is still small
     with tempfile.TemporaryDirectory() as home, chdir(home), running_postgres() as postgres:
-        for store in ("SQLite", "PostgreSQL"):
+        for store in STORES:
             for size in SIZES:
                 write_orders([made_up(number, size, complaints) for number in range(size)])
                 url = f"sqlite:///{size}.db" if store == "SQLite" else postgres.new_database()

@@ -22,7 +22,7 @@ def test_every_command_takes_config(preclean, command):
 def test_demo_shows_the_queues_and_leaves_nothing(home):
     done = subprocess.run([sys.executable, "-m", "gateway", "demo"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    for shown in ("Agent Queue", "Escalations", "Automated", "Before", "After", "10 of 10"):
+    for shown in ("Agent Queue", "Escalations", "Automated", "Before", "After", "11 of 11"):
         assert shown in done.stdout
     assert list(home.iterdir()) == []
 
@@ -33,7 +33,7 @@ def test_init_gives_a_working_folder_and_overwrites_nothing(preclean, home):
     assert "the sample" in preclean("serve", "--config", "desk/preclean.toml", status=2).stderr
 
     facts.write_text(facts.read_text("utf-8").replace("two-year", "five-year"), "utf-8")
-    assert preclean("init", "desk").stdout.count("kept") == 3
+    assert preclean("init", "desk").stdout.count("kept") == 4
     result = preclean("--config", "desk/preclean.toml", "clean", "-", stdin="Warranty?")
     assert "five-year" in result.stdout
     assert "still has sample values for: company_name" in result.stderr

@@ -116,7 +116,9 @@ def test_the_pipeline_skips_exactly_the_services_settings():
 
 
 def test_the_example_is_valid_with_every_line_switched_on(home):
-    for name in ("imap-password", "smtp-password", "http-token", "faq-token", "crm-token"):
+    (home / "data").mkdir()
+    tokens = ("http-token", "faq-token", "crm-token")
+    for name in ("imap-password", "smtp-password", "data/vault.key", *tokens):
         (home / name).write_text("x")
     example = (ROOT / "config/preclean.example.toml").read_text()
     assert load(home, re.sub(r"(?m)^# (\w+ = )", r"\1", example)).smtp.listen.port == 2525

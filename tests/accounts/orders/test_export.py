@@ -126,7 +126,8 @@ def test_placeholders_and_a_closing_line_of_sums_are_not_data():
 
 
 def test_a_number_that_a_spreadsheet_damaged():
-    assert read({"ro_number": "410066.0"})[0].ro_number == "410066"
+    for cell in ("410066.0", "410,066", "410 066", "4.10066E+05", "４１００６６"):
+        assert read({"ro_number": cell})[0].ro_number == "410066"
     with pytest.raises(InputError, match="part_number: a spreadsheet rounded it"):
         read({"part_number": "9.09151E+11"})
 

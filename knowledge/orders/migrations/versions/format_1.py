@@ -20,8 +20,9 @@ _FULL_TEXT = {
         f"BEGIN {_DROP} {_ADD} END",
     ),
     "postgresql": (
-        "CREATE INDEX order_terms ON repair_orders "
-        "USING gin (array_to_tsvector(array_remove(string_to_array(terms, ' '), '')))",
+        "ALTER TABLE repair_orders ADD order_terms tsvector GENERATED ALWAYS AS "
+        "(array_to_tsvector(array_remove(string_to_array(terms, ' '), ''))) STORED",
+        "CREATE INDEX order_terms ON repair_orders USING gin (order_terms)",
     ),
 }
 

@@ -1,0 +1,55 @@
+"""The order store, its key, and the outside endpoints. Those get a made-up sentence only."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from accounts.orders.vault import Vault
+from gateway.doctor import Finding
+from gateway.settings import Settings
+from knowledge.errors import InputError
+from knowledge.orders.keys import tenant_key
+from knowledge.orders.lookups import Lookups, all_tenants
+from knowledge.orders.records import Selection
+from knowledge.orders.search import embedded_by
+from knowledge.redacted import Redacted
+from pipeline.questions.audit import Trail
+from pipeline.questions.parts import OrderParts
+from pipeline.questions.writer import NoAnswerError
+
+_PROBE = Redacted("Is this a test?")
+
+
+def examine_orders(settings: Settings) -> Iterator[Finding]:
+    try:
+        with OrderParts(settings) as parts:
+            yield from _store(parts)
+            Trail(settings.orders.audit_log, "doctor").record("examined")
+            if settings.orders.embeddings_url:
+                parts.embedder.embed([_PROBE])
+                yield Finding("ok", "embeddings", "it answers")
+            if writer := parts.writer:
+                with suppress(NoAnswerError):
+                    writer.write(_PROBE, Redacted("There are no records."))
+                problem = writer.problem
+                yield Finding("failed" if problem else "ok", "answers", problem or "it answers")
+    except InputError as error:
+        yield Finding("failed", "orders", str(error))
+    if settings.handles_mail and settings.trusted_authserv_id is None:
+        yield Finding(
+            "warning", "orders", "no mail gets its order until trusted_authserv_id is set"
+        )
+
+
+def _store(parts: OrderParts) -> Iterator[Finding]:
+    with parts.database.reading() as connection:
+        Vault(connection, parts.key)
+        scope, (embedder, _) = all_tenants(connection), embedded_by(connection)
+        count = Lookups(connection, scope).totals(Selection()).orders
+    yield Finding("ok", "orders", f"{count:,} in the store, and the key fits")
+    if embedder != parts.embedder.name:
+        yield Finding("warning", "orders", "indexed with another model; import again")
+    given = parts.settings
+    named = [*given.mail_tenants, *(caller.tenant for caller in given.callers.values())]
+    named += (tenant for group in given.groups.values() for tenant in group)
+    if unknown := sorted(set(map(tenant_key, named)) - set(scope.tenants)):
+        yield Finding("warning", "orders", f"no orders for the tenant {', '.join(unknown)}")
