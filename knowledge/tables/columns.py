@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from knowledge.errors import InputError
+from knowledge.tables.errors import Flaw, TableError
 
 
 @lru_cache(maxsize=1024)
@@ -19,19 +20,21 @@ class Column:
     aliases: tuple[str, ...] = ()
     required: bool = False
     name_wins: bool = True  # over an alias beside it; if not, the two are an error
+    fallbacks: tuple[str, ...] = ()  # vaguer headings, best first, for when there is no other
 
     @cached_property
-    def _spellings(self) -> frozenset[str]:
-        return frozenset(map(_folded, (self.name, *self.aliases)))
+    def _spellings(self) -> list[frozenset[str]]:
+        """In groups, of which an earlier one wins."""
+        groups = [(self.name,), self.aliases] if self.name_wins else [(self.name, *self.aliases)]
+        groups += [(fallback,) for fallback in self.fallbacks]
+        return [frozenset(map(_folded, group)) for group in groups]
 
     def positions_in(self, headings: Sequence[str]) -> list[int]:
-        found = [
-            at
-            for at, heading in enumerate(headings)
-            if len(heading) < 80 and _folded(heading) in self._spellings
-        ]
-        exact = [at for at in found if _folded(headings[at]) == _folded(self.name)]
-        return exact if exact and self.name_wins else found
+        folded = [_folded(heading) if len(heading) < 80 else "" for heading in headings]
+        for spellings in self._spellings:
+            if found := [at for at, heading in enumerate(folded) if heading in spellings]:
+                return found
+        return []
 
 
 def find_columns(headings: Sequence[str], columns: Sequence[Column], where: str) -> dict[str, int]:
@@ -41,8 +44,10 @@ def find_columns(headings: Sequence[str], columns: Sequence[Column], where: str)
         found = column.positions_in(headings)
         if len(found) > 1:
             rivals = " and ".join(repr(headings[at]) for at in found)
-            raise InputError(
-                f"{where}: {rivals} could each be the {column.name!r} column; rename one"
+            raise TableError(
+                f"{where}: {rivals} could each be the {column.name!r} column; rename one",
+                Flaw.RIVAL_HEADINGS,
+                found=[headings[at] for at in found],
             )
         if found:
             positions[column.name] = found[0]

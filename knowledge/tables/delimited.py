@@ -3,28 +3,34 @@
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from knowledge.encodings import file_encoding
 from knowledge.errors import InputError
+from knowledge.tables.errors import Flaw, TableError
 from knowledge.tables.grid import Grid, NumberedCells
 
 MAX_COLUMNS = 1000
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(r"sep=(.)\s*", re.IGNORECASE)
+_BEYOND_ACCENTS = re.compile(rb"[\x80-\xff]{3}")
 _END = "\0end of file\0"
 
 
-def read_delimited(path: Path, rate_header: Callable[[Sequence[str]], int]) -> Grid:
+def read_delimited(
+    path: Path, rate_header: Callable[[Sequence[str]], int], is_chinese: bool
+) -> Grid:
     csv.field_size_limit(2**31 - 1)
-    encoding = file_encoding(path)
+    encoding = _chinese_encoding(path) if is_chinese else file_encoding(path)
     try:
         separator = _find_separator(path, encoding, rate_header)
         width, height, unclosed = _measure(path, encoding, separator)
     except UnicodeError as error:
-        raise InputError(
-            f"{path} is not text in one encoding; save it as CSV UTF-8 or XLSX"
+        raise TableError(
+            f"{path} is not text in one encoding; save it as CSV UTF-8 or XLSX",
+            Flaw.MIXED_ENCODINGS,
         ) from error
     sound = height - bool(unclosed)
     rows = _rows(path, encoding, separator, width, sound) if width and sound else iter(())
@@ -32,6 +38,17 @@ def read_delimited(path: Path, rate_header: Callable[[Sequence[str]], int]) -> G
         return Grid(str(path), rows, width, height, separator)
     rows = chain(rows, [(height, unclosed)])
     return Grid(str(path), rows, width, height, separator, unclosed_row=height)
+
+
+def _chinese_encoding(path: Path) -> str:
+    """A few names in GBK are too little for statistics, which take them for some alphabet."""
+    guess = file_encoding(path)
+    if not guess.startswith(("utf", "gb", "big5")):
+        content = path.read_bytes()
+        with suppress(UnicodeDecodeError):
+            if _BEYOND_ACCENTS.search(content) and content.decode("gb18030"):
+                return "gb18030"
+    return guess
 
 
 def _find_separator(path: Path, encoding: str, rate_header: Callable[[Sequence[str]], int]) -> str:

@@ -15,3 +15,4 @@ class Grid:
     separator: str | None = None  # a cell that holds it unquoted falls apart
     is_hidden: bool = False
     unclosed_row: int | None = None  # its quotation mark has swallowed the rest of the file
+    sheet: str = ""  # its name in a workbook

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
-from knowledge.errors import InputError, reading
+from knowledge.errors import reading
 from knowledge.tables.columns import Column, describe_missing, find_columns
 from knowledge.tables.delimited import read_delimited
+from knowledge.tables.errors import Flaw, TableError
 from knowledge.tables.grid import Grid, NumberedCells
 from knowledge.tables.markdown import read_markdown
 from knowledge.tables.records import read_records
@@ -24,11 +25,16 @@ class Row:
     values: dict[str, str]  # each column asked for, by its name; "" if absent
     cells: dict[str, str]  # every cell as written, by its heading
     problem: str | None  # why `values` cannot be trusted
+    number: int  # as a spreadsheet shows it
+
+    def raise_if_unsound(self) -> None:
+        if self.problem:
+            flaw = Flaw.UNCLOSED_QUOTE if self.problem == _UNCLOSED else Flaw.SPILLED_ROW
+            raise TableError(f"{self.where}: {self.problem}", flaw, row=self.number)
 
     def checked(self) -> dict[str, str]:
         """The values without outer spaces, if the row is sound."""
-        if self.problem:
-            raise InputError(f"{self.where}: {self.problem}")
+        self.raise_if_unsound()
         return {name: value.strip() for name, value in self.values.items()}
 
 
@@ -38,18 +44,25 @@ class Table:
     rows: Iterator[Row]
     size: int | None  # an upper bound, for progress
     is_hidden: bool
+    sheet: str  # its name in a workbook
+    positions: dict[str, int]  # of each column asked for that is there
+    unnamed: frozenset[str]  # the headings that were made up for columns with none
 
 
-def read_tables(path: Path, columns: Sequence[Column], hidden: bool = False) -> list[Table]:
+def read_tables(
+    path: Path, columns: Sequence[Column], hidden: bool = False, is_chinese: bool = False
+) -> list[Table]:
     """Each sheet or Markdown table that has the required columns; at least one."""
     rate = partial(_rate_header, columns)
     with reading(path):
         found = [
-            _table(grid, columns) for grid in _grids(path, rate) if hidden or not grid.is_hidden
+            _table(grid, columns)
+            for grid in _grids(path, rate, is_chinese)
+            if hidden or not grid.is_hidden
         ]
     if tables := [table for table in found if table]:
         return tables
-    raise InputError(f"{path}: {describe_missing(columns)}")
+    raise TableError(f"{path}: {describe_missing(columns)}", Flaw.NO_HEADER)
 
 
 def ends_cleanly(path: Path) -> bool:
@@ -62,18 +75,21 @@ def ends_cleanly(path: Path) -> bool:
     return ending.rstrip(b" \t").endswith((b"\n", b"\r", b'"', b"|"))
 
 
-def _grids(path: Path, rate: Callable[[Sequence[str]], int]) -> list[Grid]:
+def _grids(path: Path, rate: Callable[[Sequence[str]], int], is_chinese: bool) -> list[Grid]:
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{path} is an old XLS or a password-protected workbook; save it as XLSX")
+        raise TableError(
+            f"{path} is an old XLS or a password-protected workbook; save it as XLSX",
+            Flaw.OLD_FORMAT,
+        )
     if magic == b"PK\x03\x04" or path.suffix.lower() == ".xlsx":
         return read_workbook(path)
     if path.suffix.lower() in (".md", ".markdown"):
         return read_markdown(path)
     if path.suffix.lower() in (".json", ".jsonl"):
         return [read_records(path)]
-    return [read_delimited(path, rate)]
+    return [read_delimited(path, rate, is_chinese)]
 
 
 def _rate_header(columns: Sequence[Column], cells: Sequence[str]) -> int:
@@ -103,10 +119,15 @@ def _table(grid: Grid, columns: Sequence[Column]) -> Table | None:
             {c.name: cells[positions[c.name]] if c.name in positions else "" for c in columns},
             dict(zip(headings, cells, strict=False)),
             _UNCLOSED if number == grid.unclosed_row else _spill_advice(grid) if spilled else None,
+            number,
         )
 
     body = (item for item in chain(head[at + 1 :], filled) if item[1][:named] != header[:named])
-    return Table(headings, map(row, body), grid.height and grid.height - number, grid.is_hidden)
+    size = grid.height and grid.height - number
+    unnamed = frozenset(
+        made for made, cell in zip_longest(headings, header, fillvalue="") if not cell.strip()
+    )
+    return Table(headings, map(row, body), size, grid.is_hidden, grid.sheet, positions, unnamed)
 
 
 def _spill_advice(grid: Grid) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from knowledge.errors import InputError
+from knowledge.tables.errors import Flaw, TableError
 from knowledge.tables.grid import Grid, NumberedCells
 
 MAX_UNPACKED_BYTES = 1 << 30
@@ -47,13 +48,14 @@ def read_workbook(path: Path) -> list[Grid]:
             sheet.max_column or 0,
             sheet.max_row,
             is_hidden=sheet.sheet_state != "visible",
+            sheet=sheet.title,
         )
         for sheet in sheets
     ]
 
 
 def _damaged(path: Path) -> InputError:
-    return InputError(f"{path} is damaged or is not an XLSX workbook")
+    return TableError(f"{path} is damaged or is not an XLSX workbook", Flaw.DAMAGED)
 
 
 def _rows(path: Path, title: str, load: Callable[[bool], Any]) -> Iterator[NumberedCells]:

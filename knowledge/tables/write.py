@@ -6,18 +6,33 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from knowledge.errors import InputError
 from knowledge.files import replacing
 
-Cell = str | float | datetime | None
+
+class Verbatim(str):
+    """Text that a CSV file must hold letter for letter, unless a spreadsheet would run it."""
+
+    __slots__ = ()
+
+
+class Marked(NamedTuple):
+    """Text that a workbook shows on a colour."""
+
+    text: str
+    colour: str  # RRGGBB
+
+
+Cell = str | Marked | float | datetime | None
 
 _CELL_LIMIT = 32_767  # Excel's, in UTF-16 units; openpyxl cuts longer text off without a word
 _PIECE = 16_000
 _ROW_LIMIT = 1_048_576
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"(?![+-]\d+(?:[.,]\d+)?\Z)\s*[=+\-@]")
+_REACHES_OUT = re.compile(r"[A-Za-z][\d._]*+\s*+\(|[|!]")  # a function, a program or another file
 
 
 def as_cell(value: object) -> Cell:
@@ -30,6 +45,10 @@ def as_cell(value: object) -> Cell:
     if isinstance(value, float | int) and not isinstance(value, bool) and abs(value) < 1e15:
         return value
     return json.dumps(value, ensure_ascii=False)
+
+
+def looks_like_formula(text: str) -> bool:
+    return _FORMULA.match(text) is not None
 
 
 def write_table(
@@ -58,7 +77,11 @@ def _write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[Cell
 
 def _inert(cell: Cell) -> Cell:
     """CSV has no cell types; a leading apostrophe keeps a spreadsheet from running the text."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if isinstance(cell, Marked):
+        cell = cell.text
+    if not isinstance(cell, str) or not looks_like_formula(cell):
+        return cell
+    return cell if isinstance(cell, Verbatim) and not _REACHES_OUT.search(cell) else f"'{cell}"
 
 
 def _write_workbook(
@@ -66,7 +89,7 @@ def _write_workbook(
 ) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Font
+    from openpyxl.styles import Font, PatternFill
     from openpyxl.utils import get_column_letter
 
     book = Workbook(write_only=True)
@@ -81,6 +104,11 @@ def _write_workbook(
         return cell
 
     def stored(value: Cell, address: tuple[int, str]) -> Any:
+        if isinstance(value, Marked):
+            cell = stored(value.text, address)
+            cell = text_cell(cell or "") if cell is None or isinstance(cell, str) else cell
+            cell.fill = PatternFill("solid", value.colour)
+            return cell
         if not isinstance(value, str):
             return value
         text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
