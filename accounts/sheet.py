@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from accounts.addresses import parse_addresses
+from accounts.contacts.schema import spellings_of
 from accounts.secrets import LONG_SECRET, Secrets
 from knowledge.errors import InputError
 from knowledge.reloading import Reloading
@@ -15,7 +16,11 @@ from knowledge.tables import Column, Row, ends_cleanly, read_tables
 
 log = logging.getLogger(__name__)
 
-_EMAIL = Column("email", ("email address", "customer email", "mail", "邮箱", "电子邮件"))
+_EMAIL = Column(
+    "email",
+    ("email address", "customer email", "mail", "邮箱", "电子邮件"),
+    fallbacks=spellings_of("email"),  # so that any cleaned contact sheet will do
+)
 _SECRET = Column(
     "secret_key", ("secret", "account secret key", "secret keys", "account secret", "密钥")
 )
@@ -23,7 +28,9 @@ _COLUMNS = (
     _EMAIL,
     _SECRET,
     Column("regular_key", ("account key", "account regular key", "regular keys", "regular")),
-    Column("name", ("customer name", "full name", "customer", "姓名")),
+    Column(
+        "name", ("customer name", "full name", "customer", "姓名"), fallbacks=spellings_of("name")
+    ),
 )
 _SOUNDS_SECRET = re.compile(r"secret(?!ar)|private.?key|geheim", re.IGNORECASE)
 _NO_VALUE = frozenset(("-", "–", "—", "n/a", "#n/a", "none", "null"))

@@ -1,0 +1,98 @@
+"""An email is optional, and has valid syntax. Nothing is looked up on the network."""
+
+import re
+from collections.abc import Iterator
+
+from email_validator import EmailNotValidError, validate_email
+
+from accounts.contacts.cells.domains import Domains
+from accounts.contacts.cells.tidying import HAN, Draft, as_ascii, label_of
+from accounts.contacts.findings import Issue, Reading, Reason
+
+_LABEL = label_of("电子邮箱|电子邮件|邮箱地址|邮箱|邮件", "mailto|e-?mail|mail|smtp")
+_AS_MAIL_CLIENTS_COPY = re.compile(
+    r"\A[^<>@]*<(?:mailto:)?([^<>]+)>\Z|\A(\S+) ?[<(]mailto:\2[>)]\Z"
+)
+_SPELT_AT = re.compile(
+    r" ?[(\[{【] ?(?:at|@) ?[)\]}】] ?|\A(?P<local>[\w.+-]+)(?:#| at )(?=[\w-]+\.[\w.-]+\Z)",
+    re.IGNORECASE | re.ASCII,
+)
+_SPELT_DOT = re.compile(r" ?[(\[{] ?dot ?[)\]}] ?", re.IGNORECASE)
+_ENDING = "(?:com|cn|net|org|edu|gov)"
+# A space after any other dot may end a sentence.
+_SPACED_SIGN = re.compile(rf" ?(@) ?| (\.) ?|(\.) (?=(?i:{_ENDING})\b)|\A([a-z\d]+\.) (?=\S+@)")
+_DOUBLED_SIGN = re.compile(r"([@.])\1+")
+_DOT_BESIDE_AT = re.compile(r"\.?@\.?")
+_MISSED_DOT = re.compile(rf"\.?[,、·]\.? ?(?={_ENDING}(?:[.,]cn)?\Z)", re.IGNORECASE)
+_ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+# Valid by RFC 6531, but nearly always a note that was typed against the address.
+_UNLIKELY = re.compile(rf"[{HAN}].*@|[/|=?]|\.[a-z]+[^\x00-\x7f]|\.[a-z]\Z|\.[a-z]+\d+\Z")
+
+
+def read_email(domains: Domains, typed: str) -> Reading:
+    draft = as_ascii(typed, _LABEL)
+    if not draft.text:
+        return draft.settled()
+    draft.replace(_AS_MAIL_CLIENTS_COPY, lambda found: (found[1] or found[2]).strip(), Reason.LABEL)
+    spaced = draft.text
+    _mend(draft, domains)
+    if not _is_address(draft.text):
+        inside = [*filter(_is_address, _ADDRESS.findall(spaced))]
+        if len(inside) > 1:
+            return draft.doubted(Issue.SEVERAL_VALUES, inside)
+        guesses = filter(_is_address, _guesses(draft.text, domains))
+        return draft.doubted(Issue.INVALID_EMAIL, [*guesses, *inside])
+    local, _, domain = draft.text.rpartition("@")
+    if meant := domains.meant_by(domain):
+        return draft.doubted(Issue.MISSPELT_DOMAIN, (f"{local}@{d}" for d in meant), allowed=True)
+    if _UNLIKELY.search(draft.text):
+        inside = [a for a in _ADDRESS.findall(draft.text) if a != draft.text and _is_address(a)]
+        is_amid_words = bool(inside) and not draft.text.isascii()
+        return draft.doubted(Issue.INVALID_EMAIL, inside, allowed=not is_amid_words)
+    return draft.settled()
+
+
+def _mend(draft: Draft, domains: Domains) -> None:
+    if draft.text.count("@") <= 1:
+        draft.replace(_SPELT_AT, r"\g<local>@", Reason.MISTYPED_SIGN)
+    draft.replace(_SPELT_DOT, ".", Reason.MISTYPED_SIGN)
+    draft.replace(_SPACED_SIGN, r"\1\2\3\4", Reason.SPACES)
+    draft.replace(_DOUBLED_SIGN, r"\1", Reason.MISTYPED_SIGN)
+    draft.replace(_DOT_BESIDE_AT, "@", Reason.MISTYPED_SIGN)
+    if draft.text.count("@") == 1:
+        draft.replace(_MISSED_DOT, ".", Reason.MISTYPED_SIGN)
+        local, _, domain = draft.text.partition("@")
+        if " " in domain and domain.replace(" ", "").lower() in domains.known:
+            domain = domain.replace(" ", "")
+            draft.become(f"{local}@{domain}", Reason.SPACES)
+        # The part before the @ may depend on case (RFC 5321 §2.4), unless Caps Lock was on.
+        is_shouted = domain.isupper() and draft.text.isupper()
+        local = local.lower() if is_shouted else local
+        draft.become(f"{local}@{domain.lower()}", Reason.LETTER_CASE)
+
+
+def _is_address(text: str) -> bool:
+    try:
+        return "@" in text and bool(validate_email(text, check_deliverability=False))
+    except EmailNotValidError:
+        return False
+
+
+def _guesses(text: str, domains: Domains) -> Iterator[str]:
+    local, at, domain = text.rpartition("@")
+    if not text.isascii() or "@" in local:
+        return
+    if not at:
+        for known in filter(text.endswith, domains.known):
+            yield f"{text.removesuffix(known).rstrip('. ')}@{known}"
+        if text.isdecimal() and 5 <= len(text) <= 10:
+            yield f"{text}@qq.com"
+    elif " " in local or "," in local:
+        yield from (f"{re.sub('[ ,]+', joint, local)}@{domain}" for joint in ("", ".", "_"))
+    elif "." not in domain:
+        dotted = re.sub(rf"[ _-]?({_ENDING})\Z", r".\1", domain)
+        yield f"{local}@{dotted if dotted != domain else domain + '.com'}"
+    else:
+        yield from (f"{local}@{meant}" for meant in domains.meant_by(domain))
+        if " " in domain.partition(".")[0]:
+            yield from (f"{local}@{domain.replace(' ', joint)}" for joint in ("", "-"))

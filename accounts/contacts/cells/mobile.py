@@ -1,0 +1,99 @@
+"""A mobile is optional, and is one region's mobile number in national digits.
+
+No digit is ever made up: a letter O may stand for any digit, and 1.38123E+10 has lost five.
+"""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+import phonenumbers
+from phonenumbers import PhoneNumberFormat, PhoneNumberType
+
+from accounts.contacts.cells.tidying import LIST_SEPARATOR, Draft, as_ascii, label_of
+from accounts.contacts.findings import Issue, Reading, Reason
+
+_LABEL = label_of(
+    "手机号码|手机号|手机|移动电话|联系电话|电话|tel\\.?|mobile|phone", "mob|cell|m|t"
+)
+_NUMERALS = "〇零一幺二三四五六七八九"
+_SPELT_OUT = re.compile(rf"[{_NUMERALS}\d -]+")
+_TO_DIGITS = str.maketrans(_NUMERALS, "001123456789")
+_AS_DECIMAL = re.compile(r"\A[¥$]?(?:([^.]*\d)\.0+|([^,]*\d),00?)\Z")
+_SCIENTIFIC = re.compile(r"([1-9])(?:[.,](\d+))?e\+?0?(\d{1,2})", re.IGNORECASE | re.ASCII)
+_SEPARATORS = re.compile(r"[ \-_.,·•、/'~()\[\]【】]")
+_DIALLED = re.compile(r"\+?\d+", re.ASCII)
+_NUMBER_IN_TEXT = re.compile(r"\+?\d[\d -]*\d", re.ASCII)
+_LOOKALIKES = str.maketrans("OoIl|", "00111")
+_MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
+
+
+class Mobiles:
+    def __init__(self, region: str) -> None:
+        self._region = region
+        self._country_code = phonenumbers.country_code_for_region(region)
+        self._odd_prefix = re.compile(rf"\A(?:\+0+|0)(?={self._country_code}\d{{11}})")  # as in 086
+        self._trunk, self.example = _written_form(region)
+
+    def read(self, typed: str) -> Reading:
+        draft = as_ascii(typed, _LABEL)
+        if not draft.text:
+            return draft.settled()
+        if _SPELT_OUT.fullmatch(draft.text):
+            draft.become(draft.text.translate(_TO_DIGITS), Reason.INPUT_METHOD)
+        draft.replace(_AS_DECIMAL, lambda found: found[1] or found[2], Reason.SPREADSHEET)
+        if power := _SCIENTIFIC.fullmatch(draft.text):
+            number = Decimal(f"{power[1]}.{power[2] or 0}e{power[3]}")
+            if len(power[2] or "") < int(power[3]) or number != int(number):
+                is_nearly_whole = len(power[2] or "") >= int(power[3]) - 2  # zeros may be left off
+                return draft.doubted(
+                    Issue.MISSING_DIGITS, self._valid(str(int(number))) if is_nearly_whole else ()
+                )
+            draft.become(str(int(number)), Reason.SPREADSHEET)
+        digits = _SEPARATORS.sub("", draft.text)
+        for mobile in self._valid(digits):
+            draft.become(digits, Reason.SEPARATORS)
+            return draft.become(mobile, Reason.DIALLING_PREFIX).settled()
+        return self._doubt(draft, digits)
+
+    def _doubt(self, draft: Draft, digits: str) -> Reading:
+        runs = [*LIST_SEPARATOR.split(draft.text), *_NUMBER_IN_TEXT.findall(draft.text)]
+        inside = list(
+            dict.fromkeys(m for run in runs for m in self._valid(_SEPARATORS.sub("", run)))
+        )
+        if len(inside) > 1 or (inside and _DIALLED.fullmatch(digits) and len(digits) > 17):
+            return draft.doubted(Issue.SEVERAL_VALUES, inside)
+        if not _DIALLED.fullmatch(digits):
+            if "*" in digits:
+                return draft.doubted(Issue.MISSING_DIGITS)
+            return draft.doubted(
+                Issue.LETTERS_IN_NUMBER, inside or self._valid(digits.translate(_LOOKALIKES))
+            )
+        national = re.sub(rf"\A(?:\+|00){self._country_code}", "", digits)
+        if len(national) == len(self.example) or national.startswith(("0", "+")):
+            return draft.doubted(Issue.NOT_A_MOBILE, self._valid(national.lstrip("+")))
+        is_short = len(national) < len(self.example)
+        return draft.doubted(Issue.MISSING_DIGITS if is_short else Issue.EXTRA_DIGITS, inside)
+
+    def _valid(self, digits: str) -> Iterator[str]:
+        """The mobile number that these digits dial, if they do."""
+        if not _DIALLED.fullmatch(digits):  # phonenumbers would drop letters without a word
+            return
+        try:
+            number = phonenumbers.parse(self._odd_prefix.sub("+", digits), self._region)
+        except phonenumbers.NumberParseException:
+            return
+        is_home = number.country_code == self._country_code
+        if is_home and phonenumbers.number_type(number) in _MOBILE:
+            yield self._trunk + phonenumbers.national_significant_number(number)
+
+
+def _written_form(region: str) -> tuple[str, str]:
+    """What a region writes before a mobile number, as Britain does a 0, and a whole example."""
+    number = phonenumbers.example_number_for_type(region, PhoneNumberType.MOBILE)
+    if number is None:
+        return "", ""
+    digits = phonenumbers.national_significant_number(number)
+    written = re.sub(r"\D", "", phonenumbers.format_number(number, PhoneNumberFormat.NATIONAL))
+    trunk = written.removesuffix(digits) if written.endswith(digits) else ""
+    return trunk, trunk + digits

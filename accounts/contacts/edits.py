@@ -1,0 +1,68 @@
+"""What each choice does to a row. Every new value is validated, and a remark only grows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from accounts.contacts.cells.gender import UNKNOWN
+from accounts.contacts.questions import Action, Choice, Question
+from accounts.contacts.rules import Rules
+from accounts.contacts.schema import Contact
+
+_LEFT_BY_A_PICK = " \t\r\n;,/|、；，"
+
+
+@dataclass(frozen=True)
+class Editor:
+    rules: Rules
+    headings: Mapping[str, str]  # a note in a remark says which column it came from
+
+    def edited(self, contact: Contact, question: Question, choice: Choice) -> Contact:
+        """For any choice that leaves the row in place."""
+        column, typed = question.column, contact[question.column]
+        match choice.action:
+            case Action.SET if choice.column == "remark":
+                return _appended(contact, choice.value)
+            case Action.SET:
+                return {**contact, choice.column: self.rules.validated(choice.column, choice.value)}
+            case Action.PICK:
+                rest = typed.replace(choice.value, "", 1).strip(_LEFT_BY_A_PICK)
+                picked = {**contact, column: self.rules.validated(column, choice.value)}
+                return self._noted(picked, column, rest)
+            case Action.MOVE:
+                return self._placed(contact, {column: "", choice.column: typed})
+            case Action.SWAP:
+                return self._placed(contact, {column: contact[choice.column], choice.column: typed})
+            case Action.TO_REMARK:
+                return self._noted(self._placed(contact, {column: ""}), column, typed.strip())
+            case Action.CLEAR:
+                return self._placed(contact, {column: ""})
+            case Action.KEEP:
+                return {**contact, column: self.rules.validated(column, typed)}
+        return contact
+
+    def merged(self, kept: Contact, other: Contact) -> Contact:
+        """The other row fills the gaps, and whatever else it says is noted in the remark."""
+        for column, value in other.items():
+            blank = ("", UNKNOWN) if column == "gender" else ("",)
+            if value.strip() in blank or value.casefold() == kept[column].casefold():
+                continue
+            if column == "remark":
+                kept = _appended(kept, value)
+            elif kept[column].strip() in blank:
+                kept = {**kept, column: value}
+            else:
+                kept = self._noted(kept, column, value)
+        return kept
+
+    def _placed(self, contact: Contact, texts: Mapping[str, str]) -> Contact:
+        """Text that is doubtful in its new place stays as typed, and is asked about there."""
+        readings = {column: self.rules.read(column, text) for column, text in texts.items()}
+        return {**contact, **{c: texts[c] if r.issue else r.value for c, r in readings.items()}}
+
+    def _noted(self, contact: Contact, column: str, text: str) -> Contact:
+        return _appended(contact, f"{self.headings[column]}：{text}") if text else contact
+
+
+def _appended(contact: Contact, note: str) -> Contact:
+    remark = contact["remark"]
+    return {**contact, "remark": f"{remark}；{note}" if remark.strip() and note else remark + note}

@@ -1,0 +1,60 @@
+"""What the rules can find in a cell. Reports hold these codes, so they never change."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Reason(StrEnum):
+    """Why a cell was fixed."""
+
+    SPACES = auto()
+    INVISIBLE = auto()
+    INPUT_METHOD = auto()
+    SPREADSHEET = auto()
+    PUNCTUATION = auto()
+    LABEL = auto()
+    PLACEHOLDER = auto()
+    REPEATED = auto()
+    BLANK_GENDER = auto()
+    SYNONYM = auto()
+    SEPARATORS = auto()
+    DIALLING_PREFIX = auto()
+    MISTYPED_SIGN = auto()
+    LETTER_CASE = auto()
+
+
+class Issue(StrEnum):
+    """Why a person is asked."""
+
+    MISSING_NAME = auto()
+    INVALID_NAME = auto()
+    UNKNOWN_GENDER = auto()
+    MISSING_TITLE = auto()
+    UNKNOWN_TITLE = auto()
+    INVALID_EMAIL = auto()
+    MISSPELT_DOMAIN = auto()
+    MISSING_DIGITS = auto()
+    EXTRA_DIGITS = auto()
+    LETTERS_IN_NUMBER = auto()
+    NOT_A_MOBILE = auto()
+    INVALID_WECHAT = auto()
+    SEVERAL_VALUES = auto()
+    WRONG_COLUMN = auto()
+    PROSE = auto()
+    NO_CONTACT = auto()
+    DUPLICATE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """With no issue, `value` is the cell's one right value, and `reasons` say how it came about."""
+
+    value: str
+    reasons: tuple[Reason, ...] = ()
+    issue: Issue | None = None
+    guesses: tuple[str, ...] = ()  # valid values that may be meant, the likeliest first
+    is_allowed: bool = False  # in doubt, but a person may vouch for it
+
+    @property
+    def is_valid(self) -> bool:
+        return self.issue is None or self.is_allowed
