@@ -1,0 +1,117 @@
+"""Ask the open questions one by one. Each answer is on disk before the next question shows."""
+
+from accounts.contacts.findings import Issue
+from accounts.contacts.progress import Progress
+from accounts.contacts.questions import Action, Question
+from accounts.contacts.review import Review, Step
+from accounts.contacts.rules import InvalidValueError
+from gateway.contacts import views
+from gateway.contacts.assistant import Assistant
+from gateway.contacts.replies import (
+    COMMANDS,
+    Command,
+    Decision,
+    NoSuchNumberError,
+    Reply,
+    read_reply,
+)
+from gateway.contacts.screen import Screen, aligned, as_keyword, in_columns
+
+_LONGEST_BARE_NAME = 3
+_CHANGES_ECHOED = 8
+
+
+class Dialogue:
+    def __init__(
+        self, review: Review, progress: Progress, screen: Screen, assistant: Assistant
+    ) -> None:
+        self._review, self._progress = review, progress
+        self._screen, self._text = screen, screen.messages
+        self._assistant = assistant
+
+    def hold(self) -> None:
+        """Until no question waits, or the person has had enough."""
+        while (reply := self._turn()) is not Command.QUIT:
+            if reply is Command.UNDO:
+                undone = self._review.undo()
+                self._screen.say("dialogue.undone" if undone else "dialogue.nothing_to_undo")
+            self._progress.save()
+
+    def _turn(self) -> Reply:
+        waiting = self._review.waiting()
+        if not waiting:
+            typed = self._screen.ask(f"\n{self._text('dialogue.last_chance')}") or ""
+            return Command.UNDO if COMMANDS.get(as_keyword(typed)) is Command.UNDO else Command.QUIT
+        question = waiting[0]
+        views.show_question(self._screen, question, self._review, len(waiting))
+        self._show_hints(question)
+        reply = self._reply_to(question)
+        if isinstance(reply, Decision):
+            self._echo(self._review.answer(question, reply.choices, reply.to_all), question)
+        return reply
+
+    def _reply_to(self, question: Question) -> Reply:
+        while (typed := self._screen.ask("> ")) is not None:
+            try:
+                reply = self._understood(typed, question)
+            except NoSuchNumberError:
+                self._screen.refuse("dialogue.no_such_number", count=len(question.choices))
+            except InvalidValueError as error:
+                self._show_refusal(error)
+            else:
+                if reply is not Command.HELP:
+                    return reply
+                self._show_help(question)
+        return Command.QUIT
+
+    def _understood(self, typed: str, question: Question) -> Reply:
+        """The rules read an answer first; a model gets only what they cannot."""
+        try:
+            reply = read_reply(typed, question, self._review.rules)
+            if self._assistant.is_listening and _may_be_sentence(reply, typed):
+                raise InvalidValueError("name", Issue.INVALID_NAME)
+        except InvalidValueError:
+            if interpreted := self._assistant.interpret(typed, question, self._review):
+                return interpreted
+            raise
+        return reply
+
+    def _show_hints(self, question: Question) -> None:
+        if like := self._review.like_cases(question):
+            self._screen.say("dialogue.like_cases", count=len(like))
+        is_any = question.issue is Issue.NO_CONTACT
+        wanted = self._text("dialogue.any_contact" if is_any else f"column.{question.column}")
+        self._screen.show(self._text("dialogue.hint", column=wanted), "cyan")
+
+    def _show_refusal(self, error: InvalidValueError) -> None:
+        problem = self._text(f"issue.{error.issue}", column=self._text.column(error.column))
+        rule = self._text(f"rule.{error.column}", example=self._review.rules.examples[error.column])
+        self._screen.refuse("dialogue.refused", problem=problem, rule=rule)
+
+    def _show_help(self, question: Question) -> None:
+        lines = self._text("dialogue.help").splitlines()
+        self._screen.indented(aligned([line.split(" | ") for line in lines]))
+        if question.column == "title":
+            self._screen.say("dialogue.titles")
+            self._screen.indented(in_columns(self._review.rules.titles))
+
+    def _echo(self, step: Step, question: Question) -> None:
+        changes = list(self._review.changes([step]))
+        match step.answers[0].choices[-1].action:
+            case Action.SKIP:
+                self._screen.say("dialogue.skipped")
+            case Action.MERGE:
+                self._screen.say("sheet.merged", row=question.row, twin=question.twin)
+            case Action.REMOVE_ROW:
+                self._screen.say("sheet.removed", row=question.row)
+            case _ if not changes:
+                self._screen.say("dialogue.kept")
+        views.show_changes(self._screen, changes, _CHANGES_ECHOED)
+        if len(step.answers) > 1:
+            self._screen.say("dialogue.to_all", count=len(step.answers))
+
+
+def _may_be_sentence(reply: Reply, typed: str) -> bool:
+    """Any words pass for a name, "他叫王五" too."""
+    is_name = isinstance(reply, Decision) and reply.choices[0].column == "name"
+    return is_name and len(typed) > _LONGEST_BARE_NAME
