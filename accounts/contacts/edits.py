@@ -65,4 +65,6 @@ class Editor:
 
 def _appended(contact: Contact, note: str) -> Contact:
     remark = contact["remark"]
-    return {**contact, "remark": f"{remark}；{note}" if remark.strip() and note else remark + note}
+    if not note or f"；{note}；" in f"；{remark}；":
+        return contact
+    return {**contact, "remark": f"{remark}；{note}" if remark.strip() else remark + note}

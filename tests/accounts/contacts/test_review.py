@@ -135,6 +135,12 @@ def test_merging_fills_gaps_and_notes_what_differs():
     assert review.rows == {1: person(1, mobile="13912345678", remark=remark)}
 
 
+def test_merging_notes_nothing_twice():
+    review = review_of(person(1, remark="老客户"), *[person(1, remark="展会")] * 2)
+    choose(review, Action.MERGE, to_all=True)
+    assert review.rows == {1: person(1, remark="老客户；展会")}
+
+
 def test_merging_all_spares_people_of_another_name():
     review = review_of(person(1), person(1), person(1), person(2, email=person(1)["email"]))
     choose(review, Action.MERGE, to_all=True)
