@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from email_validator import EmailNotValidError, validate_email
 
@@ -25,6 +26,7 @@ _DOUBLED_SIGN = re.compile(r"([@.])\1+")
 _DOT_BESIDE_AT = re.compile(r"\.?@\.?")
 _MISSED_DOT = re.compile(rf"\.?[,、·]\.? ?(?={_ENDING}(?:[.,]cn)?\Z)", re.IGNORECASE)
 _ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_PLAIN_LOCAL_PART = re.compile(r"[\w+-]+(?:\.[\w+-]+)*", re.ASCII)
 # Valid by RFC 6531, but nearly always a note that was typed against the address.
 _UNLIKELY = re.compile(rf"[{HAN}].*@|[/|=?]|\.[a-z]+[^\x00-\x7f]|\.[a-z]\Z|\.[a-z]+\d+\Z")
 
@@ -72,6 +74,14 @@ def _mend(draft: Draft, domains: Domains) -> None:
 
 
 def _is_address(text: str) -> bool:
+    local, _, domain = text.partition("@")
+    # Checking a domain is slow, and a sheet has few.
+    is_plain = len(local) <= 64 and len(text) <= 254 and _PLAIN_LOCAL_PART.fullmatch(local)
+    return _is_valid(f"a@{domain}" if is_plain else text)
+
+
+@lru_cache(maxsize=4096)
+def _is_valid(text: str) -> bool:
     try:
         return "@" in text and bool(validate_email(text, check_deliverability=False))
     except EmailNotValidError:

@@ -34,8 +34,13 @@ class Mobiles:
         self._country_code = phonenumbers.country_code_for_region(region)
         self._odd_prefix = re.compile(rf"\A(?:\+0+|0)(?={self._country_code}\d{{11}})")  # as in 086
         self._trunk, self.example = _written_form(region)
+        metadata = phonenumbers.PhoneMetadata.metadata_for_region(region)
+        pattern = metadata and metadata.mobile and metadata.mobile.national_number_pattern
+        self._flawless = re.compile(f"{self._trunk}(?:{pattern or '(?!)'})", re.ASCII)
 
     def read(self, typed: str) -> Reading:
+        if self._flawless.fullmatch(typed):  # most are, and parsing is slow
+            return Reading(typed)
         draft = as_ascii(typed, _LABEL)
         if not draft.text:
             return draft.settled()

@@ -7,6 +7,7 @@ from accounts.contacts.findings import Issue, Reading, Reason
 
 _LABEL = label_of("微信号|微信 ?id|微信", "wechat(?: ?id)?|weixin|wx|vx|v")
 _ID = re.compile(r"[A-Za-z_-][\w-]{5,19}", re.ASCII)
+_AS_MENTION = re.compile(rf"\A@({_ID.pattern})\Z", re.ASCII)
 _WORD = re.compile(r"[\w.@-]+", re.ASCII)
 _SPACED_SIGN = re.compile(r"(?<=\w)(?: ([_-])|(_) | (_) )(?=\w)", re.ASCII)
 _LIST_MARK = re.compile(r"[;,/|、或和]")
@@ -14,6 +15,7 @@ _LIST_MARK = re.compile(r"[;,/|、或和]")
 
 def read_wechat(typed: str) -> Reading:
     draft = as_ascii(typed, _LABEL)
+    draft.replace(_AS_MENTION, r"\1", Reason.PUNCTUATION)
     draft.replace(_SPACED_SIGN, r"\1\2\3", Reason.SPACES)
     if not draft.text or _ID.fullmatch(draft.text):
         return draft.settled()
@@ -21,5 +23,5 @@ def read_wechat(typed: str) -> Reading:
     inside = [word for word in words if _ID.fullmatch(word)]
     if len(inside) > 1 and (len(words) == len(inside) or _LIST_MARK.search(draft.text)):
         return draft.doubted(Issue.SEVERAL_VALUES, inside)
-    joined = [re.sub(r"[ .]", joint, draft.text.lstrip("@")) for joint in ("", "_")]
+    joined = [re.sub(r"[ .]", joint, draft.text) for joint in ("", "_")]
     return draft.doubted(Issue.INVALID_WECHAT, filter(_ID.fullmatch, [*joined, *inside]))

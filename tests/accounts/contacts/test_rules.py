@@ -70,7 +70,7 @@ FIXES = {
         "微信：lisi_2024", "微信号 lisi_2024", "wx: lisi_2024", "WeChat ID: lisi_2024",
         "lisi——2024", "lisi_ 2024", "lisi _ 2024", "lisi_2024。", "【lisi_2024】",
     ],
-    ("wechat", "li-si-88"): ["li–si–88", "li－si－88"],
+    ("wechat", "li-si-88"): ["li–si–88", "li－si－88", "@li-si-88"],
     **{(column, ""): ["无", "N/A", "#N/A", "NULL", "nan", "-", "——", "/", " ", "暂无。"]
        for column in ("email", "mobile", "wechat")},
 }
@@ -187,7 +187,7 @@ def test_a_right_value_is_left_alone(column, typed):
         ("email", "a@qqcom", "a@qq.com"),
         ("email", "lisi163.com", "lisi@163.com"),
         ("email", "请发lisi@example.com", "lisi@example.com"),
-        ("wechat", "@lisi_2024", WECHAT),
+        ("wechat", "lisi 2024", "lisi2024"),
         ("title", "工成师", "工程师"),
         ("title", "程序员", "软件开发工程师"),
         ("title", "销售经里", "销售经理"),
