@@ -53,3 +53,8 @@ $(BIN)/pip:
 .venv/.cluster: .venv/.dev
 	$(INSTALL) -e '.[cluster]'
 	@touch $@
+
+# Without this, so are the tests of `contacts --agent`.
+.venv/.agents: .venv/.dev
+	$(INSTALL) -e '.[agents]'
+	@touch $@

@@ -10,6 +10,7 @@ import click
 from gateway.commands.ask import ask
 from gateway.commands.clean import clean
 from gateway.commands.common import config_option
+from gateway.commands.contacts import contacts
 from gateway.commands.demo import demo
 from gateway.commands.doctor import doctor
 from gateway.commands.history import history
@@ -38,7 +39,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *(demo, init, doctor, serve, clean, replay, history, mail, knowledge, model),
-        *(orders, ask, redact),
+        *(orders, ask, redact, contacts),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="New here? Run `preclean demo`, then `preclean init`.",

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from accounts.addresses import is_address
+from gateway.contacts.settings import ContactSettings
 from knowledge.hosts import is_loopback, is_private
 from pipeline.outcome import Route
 from pipeline.settings import MEBIBYTE, PipelineSettings, ProtectedUrl, Section
@@ -242,6 +243,7 @@ class Settings(PipelineSettings):
     standby: StandbySettings = StandbySettings()
     health: HealthSettings = HealthSettings()
     alerts: AlertSettings = AlertSettings()
+    contacts: ContactSettings = ContactSettings()
     bypass: bool = False
     log_format: Literal["text", "json"] = "text"
 

@@ -56,11 +56,14 @@ def setting_types(model: type[BaseModel], section: str = "") -> dict[str, Any]:
     return types
 
 
-def load_settings(model: type[S], config: Path | None = None) -> S:
+def load_settings(
+    model: type[S], config: Path | None = None, borrowed: Mapping[str, str] | None = None
+) -> S:
+    """`borrowed` names other programs' variables, and the setting that each stands for."""
     types = setting_types(model)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    for given in _all_given(config):
+    for given in _all_given(config, borrowed):
         if given.name.partition(".")[0] in model.FOREIGN:
             continue
         if given.name not in types:
@@ -87,7 +90,7 @@ def files_with_secrets(model: type[BaseModel], config: Path | None = None) -> li
     return list(filter(None, files))
 
 
-def _all_given(config: Path | None) -> Iterator[_Given]:
+def _all_given(config: Path | None, borrowed: Mapping[str, str] | None = None) -> Iterator[_Given]:
     here = Path.cwd()
     if config is None and os.environ.get(_FILE_VARIABLE):
         config = Path(os.environ[_FILE_VARIABLE])
@@ -100,8 +103,8 @@ def _all_given(config: Path | None) -> Iterator[_Given]:
     for folder in dict.fromkeys(folders):
         if (dotenv := folder / ".env").is_file():
             variables = dotenv_values(stream=io.StringIO(_read(dotenv)), interpolate=False)
-            yield from _from_variables(variables, folder, dotenv)
-    yield from _from_variables(os.environ, here)
+            yield from _from_variables(variables, borrowed or {}, folder, dotenv)
+    yield from _from_variables(os.environ, borrowed or {}, here)
 
 
 def _read(path: Path) -> str:
@@ -123,11 +126,16 @@ def _from_toml(path: Path, folder: Path) -> Iterator[_Given]:
 
 
 def _from_variables(
-    variables: Mapping[str, str | None], folder: Path, file: Path | None = None
+    variables: Mapping[str, str | None],
+    borrowed: Mapping[str, str],
+    folder: Path,
+    file: Path | None = None,
 ) -> Iterator[_Given]:
-    for variable in sorted(filter(is_setting_variable, variables)):
+    own = sorted(filter(is_setting_variable, variables))
+    for variable in (*filter(variables.get, borrowed), *own):
         if variable != _FILE_VARIABLE:
             name = variable.removeprefix(_PREFIX).lower().replace("__", ".")
+            name = borrowed.get(variable, name)
             origin = f"{variable} in {file}" if file else variable
             yield _Given(name, variables[variable] or "", origin, folder, file)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.run import Pipeline
 from pipeline.settings import PipelineSettings
-from tests.benchmarks import accuracy, extremes, matching, orders, service, speed
+from tests.benchmarks import accuracy, contacts, extremes, matching, orders, service, speed
 from tests.benchmarks.tables import show
 
 
@@ -37,6 +37,7 @@ def main(folder):
     show("Speed", speed.RATES, speed.rates(rows))
     show("Memory", speed.MEMORY, speed.memory(rows))
     show("Extreme input", extremes.HEADINGS, extremes.measure())
+    contacts.main()
     service.main()
     if (folder / "orders").is_dir():
         orders.main(folder / "orders")
