@@ -1,31 +1,21 @@
 """POST /reply; GET /healthz, /metrics and /openapi.json. An error is JSON and echoes no value."""
 
 import asyncio
-import hmac
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 from pydantic import ValidationError
 
 from gateway.backlog import Backlog
 from gateway.health import Health
 from gateway.metrics import CONTENT_TYPE, Metrics
 from gateway.settings import HttpSettings
+from gateway.web.access import Handler, RefusalError, authorise, read_body
 from gateway.web.schemas import ReplyRequest, Result, openapi_document
-from knowledge.hosts import is_loopback
 from pipeline.inquiry import Inquiry, Load, inquiry_from_text
 from pipeline.run import Pipeline
 
 _JSON, _MAIL = "application/json", "message/rfc822"
-_Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
-
-
-class _RefusalError(Exception):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 def create_app(
@@ -37,10 +27,10 @@ def create_app(
     workers, backlog = ThreadPoolExecutor(4 + waiting_for_model, "reply"), Backlog()
 
     async def reply(request: web.Request) -> web.Response:
-        _authorise(request, settings)
+        authorise(request, settings)
         if request.content_type not in (_JSON, _MAIL):
-            raise _RefusalError(415, f"send Content-Type: {_JSON} or {_MAIL}")
-        body = await _read(request, pipeline.settings.limits.mail_bytes)
+            raise RefusalError(415, f"send Content-Type: {_JSON} or {_MAIL}")
+        body = await read_body(request, pipeline.settings.limits.mail_bytes)
         with backlog.joined() as load:
             result = await asyncio.get_running_loop().run_in_executor(
                 workers, _answer, pipeline, request.content_type, body, load
@@ -55,7 +45,7 @@ def create_app(
         )
 
     async def show_metrics(request: web.Request) -> web.Response:
-        _authorise(request, settings)
+        authorise(request, settings)
         page = metrics.page(health.report())
         return web.Response(body=page, headers={"Content-Type": CONTENT_TYPE})
 
@@ -65,9 +55,7 @@ def create_app(
     async def stop_workers(app: web.Application) -> None:
         await asyncio.to_thread(workers.shutdown, cancel_futures=True)
 
-    app = web.Application(
-        middlewares=[_errors_as_json], client_max_size=pipeline.settings.limits.mail_bytes + 1
-    )
+    app = web.Application(middlewares=[_errors_as_json])
     app.add_routes(
         [
             web.post("/reply", reply),
@@ -81,45 +69,16 @@ def create_app(
 
 
 @web.middleware
-async def _errors_as_json(request: web.Request, handler: _Handler) -> web.StreamResponse:
+async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except _RefusalError as error:
+    except RefusalError as error:
         headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
         return web.json_response({"error": str(error)}, status=error.status, headers=headers)
     except web.HTTPClientError as error:
         headers = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else {}
         problem = {"error": f"{error.reason.lower()}; /openapi.json lists the routes"}
         return web.json_response(problem, status=error.status, headers=headers)
-
-
-def _authorise(request: web.Request, settings: HttpSettings) -> None:
-    if settings.token is None:
-        # Otherwise a web page could point its own name at loopback and ask for account keys.
-        host = request.host.rpartition("]")[0].lstrip("[") or request.host.partition(":")[0]
-        if not is_loopback(host):
-            raise _RefusalError(403, "without http.token, only loopback host names are served")
-        return
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    expected = settings.token.get_secret_value().encode()
-    is_right = hmac.compare_digest(given.strip().encode(errors="replace"), expected)
-    if scheme.lower() != "bearer" or not is_right:
-        raise _RefusalError(401, "send the token as Authorization: Bearer <token>")
-
-
-async def _read(request: web.Request, limit: int) -> bytes:
-    too_large = _RefusalError(413, f"the body is over the limit of {limit} bytes")
-    if (request.content_length or 0) > limit:
-        raise too_large
-    try:
-        body = await request.read()
-    except web.HTTPRequestEntityTooLarge:
-        raise too_large from None
-    except (web.RequestPayloadError, HttpProcessingError):
-        raise _RefusalError(400, "the body is not encoded as its headers say") from None
-    if not body:
-        raise _RefusalError(400, "the body is empty")
-    return body
 
 
 def _answer(pipeline: Pipeline, content_type: str, body: bytes, load: Load) -> bytes:
@@ -134,5 +93,5 @@ def _from_json(body: bytes, pipeline: Pipeline) -> Inquiry:
         problems = error.errors(include_input=False)[:5]
         status = 400 if problems[0]["type"] == "json_invalid" else 422
         named = (f"{'.'.join(map(str, p['loc'])) or 'body'}: {p['msg']}" for p in problems)
-        raise _RefusalError(status, pipeline.secrets.mask("; ".join(named))[:1000]) from None
+        raise RefusalError(status, pipeline.secrets.mask("; ".join(named))[:1000]) from None
     return inquiry_from_text(request.email, request.merged_metadata())

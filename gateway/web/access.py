@@ -1,0 +1,61 @@
+"""Who may call a route, and how much they may send. A refusal echoes no value."""
+
+import hmac
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from pydantic import SecretStr
+
+from gateway.settings import HttpSettings
+from knowledge.hosts import is_loopback
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+class RefusalError(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def authorise(request: web.Request, settings: HttpSettings) -> None:
+    if settings.token is None:
+        require_loopback_name(request)
+    elif not is_token(bearer_token(request), settings.token):
+        raise RefusalError(401, "send the token as Authorization: Bearer <token>")
+
+
+def require_loopback_name(request: web.Request) -> None:
+    """Otherwise a web page could point its own name at loopback and ask for account keys."""
+    host = request.host.rpartition("]")[0].lstrip("[") or request.host.partition(":")[0]
+    if not is_loopback(host):
+        raise RefusalError(403, "without http.token, only loopback host names are served")
+
+
+def bearer_token(request: web.Request) -> str:
+    """Empty if there is none."""
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else ""
+
+
+def is_token(given: str, token: SecretStr) -> bool:
+    expected = token.get_secret_value().encode()
+    return hmac.compare_digest(given.encode(errors="replace"), expected) and bool(given)
+
+
+async def read_body(request: web.Request, limit: int) -> bytes:
+    too_large = RefusalError(413, f"the body is over the limit of {limit} bytes")
+    if (request.content_length or 0) > limit:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.content.iter_any():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
+    except (web.RequestPayloadError, HttpProcessingError):
+        raise RefusalError(400, "the body is not encoded as its headers say") from None
+    if not body:
+        raise RefusalError(400, "the body is empty")
+    return bytes(body)
