@@ -1,30 +1,24 @@
 """The health job. Only the canary can pause the node; all else alerts and goes on."""
 
 import asyncio
-import re
 from contextlib import suppress
-from datetime import UTC, datetime
 from statistics import fmean
 
-import aiohttp
-
 from gateway.background import in_background
-from gateway.errors import FolderError, MailboxError
+from gateway.errors import MailboxError
 from gateway.health import Health, State
-from gateway.mailbox.epochs import all_staging_folders
-from gateway.mailbox.folders import connected
 from gateway.mailbox.lease import CONNECTING, Lease
-from gateway.mailbox.names import since
 from gateway.metrics import Metrics
 from gateway.oauth import Tokens
 from gateway.settings import Settings
 from gateway.watch.alerts import Alerts
 from gateway.watch.canary import canary_fault
+from gateway.watch.peers import peer_report
+from gateway.watch.waiting import waiting_mail
 from pipeline.run import Pipeline
 
 _CANARY_TRIES, _CANARY_PAUSE = 3, 5
 _FEWEST_SCORES = 10
-_PEER_TIMEOUT = 5
 
 
 class Monitor:
@@ -83,7 +77,7 @@ class Monitor:
 
     async def _check_mailbox(self) -> None:
         try:
-            count, seconds = await self._waiting()
+            waiting = await waiting_mail(self._settings, self._tokens)
         except MailboxError:
             self._alerts.update("mailbox", "It cannot be reached; the log has the cause.")
             return
@@ -92,50 +86,25 @@ class Monitor:
         self._alerts.update(
             "mailbox", "Draining fails; the log has the cause." if is_down else None
         )
-        self._metrics.waiting.set(count)
-        self._metrics.oldest.set(seconds)
-        is_late = seconds > self._settings.health.max_wait
-        told = f"{count} mails wait, the oldest for {seconds / 60:.0f} minutes."
+        self._metrics.waiting.set(waiting.mails)
+        self._metrics.oldest.set(waiting.seconds)
+        is_late = waiting.seconds > self._settings.health.max_wait
+        told = f"{waiting.mails} mails wait, the oldest for {waiting.seconds / 60:.0f} minutes."
         self._report("waiting mail", told if is_late else None)
         if self._lease and self._lease.takeovers > self._takeovers:
             self._takeovers = self._lease.takeovers
             self._alerts.tell("takeover", "notice", "The last primary did not hand over.")
 
-    async def _waiting(self) -> tuple[int, float]:
-        """In the inbox, and in staging, where a draft waits if its queue refuses it."""
-        settings, arrivals = self._settings, []
-        async with connected(settings.imap, self._tokens) as mailbox:
-            await mailbox.select(settings.imap.inbox, read_only=True)
-            if waiting := await mailbox.search(*since(settings.imap.since)):
-                arrivals.append(await mailbox.arrival(waiting[0]))
-        for account in settings.imap_accounts:
-            async with connected(account, self._tokens) as mailbox:
-                for folder in await all_staging_folders(mailbox):
-                    with suppress(FolderError):  # it may just have been renamed
-                        await mailbox.select(folder, read_only=True)
-                        if staged := await mailbox.search("UNFLAGGED"):
-                            arrivals.append(await mailbox.arrival(staged[0]))
-                            waiting += staged
-        ages = ((datetime.now(UTC) - arrival).total_seconds() for arrival in arrivals if arrival)
-        return len(waiting), max([0, *ages])
-
     async def _check_peer(self, part: str, url: str) -> None:
         """A peer that is only degraded is not passed on, or two nodes would echo each other."""
-        url = url.rstrip("/").removesuffix("/healthz") + "/healthz"
-        try:
-            async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_PEER_TIMEOUT)) as web,
-                web.get(url, allow_redirects=False) as response,
-            ):
-                report = await response.json()
-            told = re.sub(r"[^\w. -]", "", f"{report['node']} is {report['role'] or 'up'}")[:100]
-        except (aiohttp.ClientError, TimeoutError, ValueError, KeyError, TypeError):
+        if (peer := await peer_report(url)) is None:
             self._report(part, "It does not answer.")
-        else:
-            problem = None if response.status == 200 else f"{told}, and down."
-            if report["role"] == self._health.role == "primary":
-                problem = f"{told}, and so is this node: give both the same mailbox and queues."
-            self._report(part, problem, fine=told)
+            return
+        told = f"{peer.node} is {peer.role or 'up'}"
+        problem = f"{told}, and down." if peer.status == "down" else None
+        if peer.role == self._health.role == "primary":
+            problem = f"{told}, and so is this node: give both the same mailbox and queues."
+        self._report(part, problem, fine=told)
 
     def _report(
         self, part: str, problem: str | None, state: State = "degraded", fine: str = ""
