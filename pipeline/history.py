@@ -7,7 +7,7 @@ import logging
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -52,10 +52,7 @@ class History:
             first, last = self.journal.extent()
             title = f"Newest {count}" if count and last - first >= count else "History"
             columns = METADATA + CONTENT if self._settings.content else METADATA
-            rows = (
-                [_cell(name, e.get(name)) for name in columns] for e in self.journal.newest(count)
-            )
-            write_table(path, columns, rows, title)
+            write_entries(path, self.journal.newest(count), columns, title)
 
     def update_workbook(self) -> None:
         with self.named_errors(), self.journal.lock("export"):
@@ -119,6 +116,11 @@ class History:
             entry.update(email=outcome.cleaned.original, reply=outcome.reply)
             entry.update(answers=dict(outcome.answers))
         return entry
+
+
+def write_entries(path: Path, entries: Iterable[Entry], columns: Sequence[str], title: str) -> None:
+    rows = ([_cell(name, entry.get(name)) for name in columns] for entry in entries)
+    write_table(path, columns, rows, title)
 
 
 def utc_time(entry_time: float) -> datetime:

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -67,19 +67,19 @@ class Journal:
         return self._where("message_key = ?", message_key(message_id))
 
     def _where(self, condition: str, value: object) -> Iterator[Entry]:
-        query = f"SELECT {', '.join(_FIELDS)} FROM entries WHERE {condition} ORDER BY number"
+        with self.reading() as connection:
+            yield from entries_where(connection, _FIELDS, f"{condition} ORDER BY number", [value])
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Keep each query short: a purge waits for it, and all writers wait for the purge."""
         with closing(self._connect()) as connection:
-            for row in connection.execute(query, [value]):
-                yield {
-                    name: json.loads(value) if name in _AS_JSON else value
-                    for name, value in zip(_FIELDS, row, strict=True)
-                    if value is not None
-                }
+            yield connection
 
     def extent(self) -> tuple[int, int]:
         """The first and last entry's numbers, which change whenever the entries do."""
         query = "SELECT (SELECT min(number) FROM entries), (SELECT max(number) FROM entries)"
-        with closing(self._connect()) as connection:
+        with self.reading() as connection:
             first, last = connection.execute(query).fetchone()
         return first or 0, last or 0
 
@@ -125,6 +125,19 @@ class Journal:
         for number, steps in enumerate(_MIGRATIONS[found:], found + 1):
             connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {number}; COMMIT;")
         connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def entries_where(
+    connection: sqlite3.Connection, fields: Sequence[str], condition: str, values: Sequence[object]
+) -> Iterator[Entry]:
+    """An entry lacks the fields that were not recorded."""
+    query = f"SELECT {', '.join(fields)} FROM entries WHERE {condition}"
+    for row in connection.execute(query, values):
+        yield {
+            name: json.loads(value) if name in _AS_JSON else value
+            for name, value in zip(fields, row, strict=True)
+            if value is not None
+        }
 
 
 def message_key(message_id: str) -> int | None:
