@@ -36,6 +36,12 @@ class Listed(NamedTuple):
     header: Part
 
 
+class Filed(NamedTuple):
+    uid: int
+    message_id: str
+    arrival: datetime | None
+
+
 class Mailbox:
     def __init__(self, connection: Connection, namespace: Namespace) -> None:
         self.connection = connection
@@ -121,22 +127,29 @@ class Mailbox:
             _listed(await self._fetch(newest, _header_items(names), by_uid=False)) if total else []
         )
 
+    async def filed(self, first: int, last: int) -> list[Filed]:
+        """By their places in the selected folder, counted from 1."""
+        items = "INTERNALDATE BODY.PEEK[HEADER.FIELDS (Message-ID)]"
+        return [
+            Filed(uid, parse_header(data or b"").header("message-id"), _arrival(text))
+            for uid, text, data in await self._fetch(f"{first}:{last}", items, by_uid=False)
+            if _ARRIVAL.search(text)  # as opposed to news of someone else's change of flags
+        ]
+
     async def sizes(self, uids: Sequence[int]) -> dict[int, int]:
         fetched = await self._fetch(uid_set(uids), "RFC822.SIZE")
         return {uid: int(size[1]) for uid, text, _ in fetched if (size := _SIZE.search(text))}
 
     async def arrival(self, uid: int) -> datetime | None:
-        for _, text, _ in await self._fetch(str(uid), "INTERNALDATE"):
-            if found := _ARRIVAL.search(text):
-                moment = parsedate_to_datetime(found[1].decode().replace("-", " ", 2))
-                return moment.replace(tzinfo=moment.tzinfo or UTC)
-        return None
+        fetched = await self._fetch(str(uid), "INTERNALDATE")
+        return next(filter(None, (_arrival(text) for _, text, _ in fetched)), None)
 
-    async def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
+    async def bodies(self, uids: Sequence[int], cut_at: int | None = None) -> dict[int, bytes]:
         """Without marking them read. A mail that is gone or unreadable is left out."""
+        item = f"BODY.PEEK[]<0.{cut_at}>" if cut_at else "BODY.PEEK[]"
         return {
             uid: data or b""
-            for uid, text, data in await self._fetch(uid_set(uids), "BODY.PEEK[]")
+            for uid, text, data in await self._fetch(uid_set(uids), item)
             if data is not None or b'BODY[] ""' in text
         }
 
@@ -210,6 +223,13 @@ async def connected(account: ImapAccount, tokens: Tokens | None = None) -> Async
         mailbox.connection.abort()
         raise
     await mailbox.close()
+
+
+def _arrival(attributes: bytes) -> datetime | None:
+    if not (found := _ARRIVAL.search(attributes)):
+        return None
+    moment = parsedate_to_datetime(found[1].decode().replace("-", " ", 2))
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 def _header_items(names: Sequence[str]) -> str:

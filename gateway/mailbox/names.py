@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Self
 
 _NEEDS_SHIFT = re.compile(r"&|[^ -~]+")
@@ -62,4 +62,13 @@ def uids_in(text: str) -> list[int]:
 
 def since(day: date | None) -> tuple[str, ...]:
     """Search criteria for mail that arrived on that day or later."""
-    return ("SINCE", f"{day.day}-{_MONTHS.split()[day.month - 1]}-{day.year}") if day else ()
+    return ("SINCE", _date(day)) if day else ()
+
+
+def around(day: date) -> tuple[str, ...]:
+    """Search criteria for mail that arrived on that day, whatever the server's time zone."""
+    return *since(day - timedelta(1)), "BEFORE", _date(day + timedelta(2))
+
+
+def _date(day: date) -> str:
+    return f"{day.day}-{_MONTHS.split()[day.month - 1]}-{day.year}"

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from gateway.errors import FencedError, FolderError, MessageRefusedError, QueueUnavailableError
 from gateway.mailbox.folders import Listed, Mailbox
+from pipeline.mime.part import Part
 from pipeline.outcome import Route
 
 SENT = "sent"  # the draft went to an address; this is only the receipt
@@ -78,6 +79,12 @@ class Staging:
     async def discard(self, items: Sequence[Staged]) -> None:
         if uids := [item.uid for item in items if item.uid]:
             await self.mailbox.expunge(uids)
+
+
+def source_fingerprint(draft: Part) -> str:
+    """Of the mail that a draft was made from. The header stays when the draft is queued."""
+    staged = _staged(Listed(0, frozenset(), draft))
+    return staged.fingerprint if staged else ""
 
 
 def _header(staged: Staged) -> bytes:
