@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from knowledge.embeddings import Vectors
 from knowledge.faq import Entry
 from knowledge.language import is_english
 from knowledge.matching import THRESHOLD, Match, Tally
@@ -64,12 +65,24 @@ class SemanticMatcher:
             tally.near = near
         return tally.as_match(self._keys)
 
+    def meaning(self, text: str) -> Vectors | None:
+        """None for a language that the model does not know."""
+        return self._model.embed(text) if self._understands(text) else None
+
+    @property
+    def floor(self) -> float:
+        """The cosine of two unrelated meanings."""
+        return self._model.floor
+
+    def _understands(self, text: str) -> bool:
+        return self._model.is_multilingual or is_english(text, self._are_known)
+
     def _read(self, text: str, tally: Tally) -> None:
         passages = [passage for part in paragraphs_of(text) for passage in self._passages(part)]
         asking_first = sorted(range(len(passages)), key=lambda at: not _asks(passages[at]))
         for at in sorted(asking_first[:_MAX_PASSAGES]):
             words = " ".join(passages[at].sentences)
-            if self._model.is_multilingual or is_english(words, self._are_known):
+            if self._understands(words):
                 self._add(passages[at], tally)
             else:
                 self._lexical.add(words, tally)
