@@ -26,6 +26,9 @@ from gateway.smtp.relay import Relay
 from gateway.watch import systemd
 from gateway.watch.monitor import Monitor
 from gateway.web.api import create_app
+from gateway.web.review.app import review_app
+from gateway.web.review.rendering import ROOT
+from gateway.web.review.sources import Sources
 from knowledge.errors import InputError, cause_of
 from pipeline.run import Pipeline
 from pipeline.seal import create_key
@@ -114,6 +117,9 @@ class Service:
 
     async def _start_http(self, stack: AsyncExitStack, listen: Endpoint) -> None:
         app = create_app(self.settings.http, self.pipeline, self.health, self._metrics)
+        fingerprint = self._courier.fingerprint
+        sources = Sources(self.settings, self._tokens, self.pipeline, self.health, fingerprint)
+        app.add_subapp(ROOT, review_app(sources))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=_GRACE)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

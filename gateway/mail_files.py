@@ -1,0 +1,24 @@
+"""Read a file that a person hands us: a whole mail, or plain text in any encoding."""
+
+from collections.abc import Mapping
+
+from knowledge.encodings import decode_undeclared
+from knowledge.errors import InputError
+from pipeline.inquiry import Inquiry, inquiry_from_text
+from pipeline.mime.read import looks_like_mail
+from pipeline.run import Pipeline
+
+_NOT_TEXT = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+
+
+def inquiry_from_file(
+    pipeline: Pipeline, name: str, content: bytes, metadata: Mapping[str, str | None]
+) -> Inquiry:
+    """`metadata` is for plain text; a mail has its headers."""
+    if content.startswith(_NOT_TEXT):
+        raise InputError(f"{name} is neither a mail nor plain text; save the mail as .eml")
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):  # saved again by Notepad or PowerShell
+        content = decode_undeclared(content).encode()
+    if name.lower().endswith(".eml") or looks_like_mail(content):
+        return pipeline.read(content).inquiry
+    return inquiry_from_text(decode_undeclared(content), metadata)

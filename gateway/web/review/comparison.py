@@ -1,0 +1,77 @@
+"""A mail beside its draft, as one mail and "Try it" show it. All that goes in must be masked."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gateway.web.review.markup import Piece, changes, rewrite_in, with_facts, with_removals
+from pipeline.outcome import Outcome
+from pipeline.reasons import Reason
+from pipeline.run import Pipeline
+
+LONGEST_SHOWN = 200_000  # characters of each text
+_STORES = {"account_": "the accounts", "repair_order_": "the order store"}
+
+
+class Fact(NamedTuple):
+    key: str
+    value: str | None  # None if it is missing, or no longer known
+    source: str
+    is_missing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    original: list[Piece] | None  # None if it cannot be shown
+    draft: list[Piece] | None
+    rewrite: list[Piece]
+    is_cut: bool
+
+
+def compare(
+    outcome: Outcome | None,
+    draft: str | None,
+    facts: Sequence[Fact],
+    reasons: Sequence[str],
+    is_drafted: bool,
+) -> Comparison:
+    """`outcome` has the original. If it was not drafted, it was passed on with nothing removed."""
+    original, rewrite, lengths = None, [], [len(draft or "")]
+    if outcome:
+        cleaned = outcome.cleaned
+        lengths.append(len(cleaned.original))
+        shown = replace(cleaned, original=cleaned.original[:LONGEST_SHOWN])
+        original = with_removals(shown if is_drafted else replace(shown, removed=()))
+        if draft and Reason.REWRITTEN in reasons:
+            rewrite = list(changes(cleaned.text, rewrite_in(draft, cleaned.text)))
+    values = (fact.value for fact in facts if fact.value)
+    marked = None if draft is None else with_facts(_both_ends(draft), values)
+    return Comparison(original, marked, rewrite, max(lengths) > LONGEST_SHOWN)
+
+
+def facts_of(
+    keys: Iterable[str],
+    missing: Sequence[str],
+    values: Mapping[str, str],
+    reasons: Sequence[str],
+    pipeline: Pipeline,
+) -> Iterator[Fact]:
+    faq = _name_of_faq(pipeline)
+    if Reason.STALE_KNOWLEDGE in reasons:
+        faq = f"an earlier copy of {faq}"
+    for key in keys:
+        stores = (store for prefix, store in _STORES.items() if key.startswith(prefix))
+        source = next(stores, faq)
+        yield Fact(key, None if key in missing else values.get(key), source, key in missing)
+
+
+def _name_of_faq(pipeline: Pipeline) -> str:
+    """A file's name without its folder, or a server's without the rest of the address."""
+    return Path(pipeline.knowledge_parts.source.name).name
+
+
+def _both_ends(draft: str) -> str:
+    """Its facts stand at the end."""
+    half = LONGEST_SHOWN // 2
+    return draft if len(draft) <= LONGEST_SHOWN else f"{draft[:half]}\n[…]\n{draft[-half:]}"

@@ -1,0 +1,125 @@
+"""Decide what can be shown of a mail that was processed, and be honest about where it comes from.
+
+The draft is the one that was forwarded, where the queue or the history still has it. The original
+is masked by today's secrets, so it is shown only if those are no fewer than on the day.
+"""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from accounts.secrets import MASK
+from gateway.mailbox.retrace import Retraced
+from gateway.web.review.sources import WITHOUT_THE_MODEL
+from pipeline.cleaning.whitespace import normalise
+from pipeline.forward import FULL_TEXT
+from pipeline.inquiry import Inquiry
+from pipeline.journal import Entry
+from pipeline.mime.body import read_body
+from pipeline.mime.read import Mail
+from pipeline.outcome import Outcome, Route
+from pipeline.reasons import Reason
+from pipeline.run import Pipeline
+from pipeline.verify import verify
+
+
+class Origin(StrEnum):
+    MAILBOX = "mailbox"
+    QUEUE = "queue"
+    HISTORY = "history"
+    RERUN = "rerun"
+
+
+class Withheld(StrEnum):
+    SECRET_UNKNOWN = "secret unknown"  # the look-up cannot tell the sender's
+    SECRET_FORGOTTEN = "secret forgotten"  # one was masked then that no store has now
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """No field holds a secret."""
+
+    heading: Outcome | None = None  # for the subject, the customer and the files
+    rerun: Outcome | None = None  # of the original, by today's rules
+    original_from: Origin | None = None
+    draft: str | None = None
+    draft_from: Origin | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    withheld: Withheld | None = None
+
+
+def is_drafted(entry: Entry) -> bool:
+    return entry["route"] == Route.AGENT and Reason.BYPASS not in entry["reasons"]
+
+
+def may_hold_unknown_secret(reasons: tuple[str, ...], pipeline: Pipeline) -> bool:
+    lookup = pipeline.accounts.lookup
+    return bool(lookup and lookup.has_secrets and Reason.ACCOUNT_LOOKUP_FAILED in reasons)
+
+
+def gather(entry: Entry, retraced: Retraced, pipeline: Pipeline) -> Evidence:
+    """Blocks. It asks the account look-up about the sender, and never the model."""
+
+    def decide(inquiry: Inquiry) -> Outcome:
+        return pipeline.decide(inquiry, WITHOUT_THE_MODEL)
+
+    sent = pipeline.read(retraced.forwarded) if retraced.forwarded else None
+    as_sent = decide(sent.inquiry) if sent else None
+    rerun = decide(pipeline.read(retraced.original).inquiry) if retraced.original else None
+    latest = rerun or as_sent
+    if may_hold_unknown_secret(latest.reasons if latest else entry["reasons"], pipeline):
+        return Evidence(withheld=Withheld.SECRET_UNKNOWN)
+
+    draft, draft_from = _real_draft(entry, sent)
+    copy, copy_from = _masked_copy(entry, sent)
+    original_from, withheld = Origin.MAILBOX if rerun else None, None
+    then = f"{as_sent.subject if as_sent else ''} {copy.text if copy else draft or ''}"
+    if rerun and _masks_less(rerun, entry, then):
+        rerun, original_from, withheld = None, None, Withheld.SECRET_FORGOTTEN
+    if rerun is None and copy:
+        rerun, original_from, withheld = decide(copy), copy_from, None
+
+    heading = rerun if original_from is Origin.MAILBOX else as_sent
+    if draft is None and is_drafted(entry) and rerun and rerun.route is Route.AGENT:
+        draft, draft_from = rerun.reply, Origin.RERUN
+    draft = draft and pipeline.secrets.mask(draft)
+    values = _values(entry, rerun, None if draft_from is Origin.RERUN else draft, pipeline)
+    return Evidence(heading, rerun, original_from, draft, draft_from, values, withheld)
+
+
+def _real_draft(entry: Entry, sent: Mail | None) -> tuple[str | None, Origin | None]:
+    if is_drafted(entry) and sent and sent.root:
+        return normalise(read_body(sent.root).text).strip("\n"), Origin.QUEUE
+    if is_drafted(entry) and "reply" in entry:
+        return entry["reply"], Origin.HISTORY
+    return None, None
+
+
+def _masked_copy(entry: Entry, sent: Mail | None) -> tuple[Inquiry | None, Origin | None]:
+    """The customer's whole text, as it was masked on the day."""
+    head = replace(sent.inquiry, sealed=False) if sent else Inquiry()
+    if sent and not is_drafted(entry):
+        return head, Origin.QUEUE
+    if sent and sent.attachments and (last := sent.attachments[-1]).name == FULL_TEXT:
+        return replace(head, text=last.part.text()), Origin.QUEUE
+    if "email" in entry:
+        return replace(head, text=entry["email"]), Origin.HISTORY
+    return None, None
+
+
+def _masks_less(rerun: Outcome, entry: Entry, then: str) -> bool:
+    if Reason.SECRET_MASKED not in entry["reasons"]:
+        return False
+    now = f"{rerun.subject} {rerun.cleaned.original}"
+    return Reason.SECRET_MASKED not in rerun.reasons or now.count(MASK) < then.count(MASK)
+
+
+def _values(
+    entry: Entry, rerun: Outcome | None, real_draft: str | None, pipeline: Pipeline
+) -> dict[str, str]:
+    """The history seldom has them. Today's value stands in, unless the draft has another."""
+    base, keys = pipeline.knowledge.current(), entry["matched_keys"]
+    values = {key: found.value for key in keys if (found := base.get(key))}
+    values |= {**(rerun.answers if rerun else {}), **entry.get("answers", {})}
+    if real_draft is not None:
+        keys = verify(real_draft, keys, values).matched
+    return {key: pipeline.secrets.mask(values[key]) for key in keys if key in values}

@@ -1,0 +1,50 @@
+"""What the views draw on, and the bounds that keep them out of the mail's way."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, TypeVarTuple
+
+from gateway.health import Health
+from gateway.mailbox.retrace import Retracer
+from gateway.oauth import Tokens
+from gateway.settings import Settings
+from gateway.web.review.outlook import Lookout
+from pipeline.inquiry import Load
+from pipeline.journal_search import JournalSearch
+from pipeline.run import Pipeline
+
+WITHOUT_THE_MODEL = Load(waiting=2**31, since=0)  # a backlog that sheds it
+_THREADS = 3
+_MAILBOX_READERS = 2  # each has one connection at a time, and providers allow only a few
+
+R = TypeVar("R")
+Arguments = TypeVarTuple("Arguments")
+
+
+class Sources:
+    def __init__(
+        self,
+        settings: Settings,
+        tokens: Tokens,
+        pipeline: Pipeline,
+        health: Health,
+        fingerprint: Callable[[bytes, int], str],
+    ) -> None:
+        self.settings, self.pipeline, self.health = settings, pipeline, health
+        self.search = search = JournalSearch(pipeline.history.journal) if pipeline.history else None
+        self.retracer = None
+        if search and settings.imap.host:
+            self.retracer = Retracer(settings, tokens, search, fingerprint)
+        self.lookout = Lookout(settings, tokens)
+        self.mailbox_turn = asyncio.Semaphore(_MAILBOX_READERS)
+        self.export_turn = asyncio.Lock()
+        self._workers = ThreadPoolExecutor(_THREADS, "review")
+
+    async def work(self, job: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
+        """In the page's own threads, so that no mail queues behind it."""
+        return await asyncio.get_running_loop().run_in_executor(self._workers, job, *arguments)
+
+    async def close(self) -> None:
+        self.lookout.close()
+        await asyncio.to_thread(self._workers.shutdown, cancel_futures=True)

@@ -1,0 +1,87 @@
+"""How the page puts our codes and numbers to a support lead."""
+
+from typing import NamedTuple
+
+from pipeline.outcome import Route, Verdict
+from pipeline.reasons import NOTES, Reason
+
+
+class Ending(NamedTuple):
+    """What became of a mail. Only a draft has a verdict that means something."""
+
+    name: str  # also its class in the style sheet
+    label: str
+    route: str
+    verdict: str = ""
+
+
+ENDINGS = (
+    Ending("verified", "Verified", Route.AGENT, Verdict.VERIFIED),
+    Ending("no-facts", "No facts", Route.AGENT, Verdict.NO_FACTS),
+    Ending("check", "To check", Route.AGENT, Verdict.CHECK),
+    Ending("escalated", "Escalated", Route.ESCALATION),
+    Ending("automated", "Automated", Route.AUTOMATED),
+)
+ROUTES = {Route.AGENT: "Agent", Route.ESCALATION: "Escalation", Route.AUTOMATED: "Automated"}
+VERDICTS = {ending.verdict: ending.label for ending in ENDINGS if ending.verdict}
+
+_MEANINGS = NOTES | {
+    Reason.OWN_OUTPUT: "One of our own messages came back.",
+    Reason.BOUNCE: "It is a delivery report or an abuse report.",
+    Reason.AUTO_REPLY: "It is an out-of-office note, a receipt or the like.",
+    Reason.MAIL_LOOP: "This sender wrote too often within an hour, as an autoresponder would.",
+    Reason.REPLY_SUBJECT: "It answers an earlier mail, so it goes to a person.",
+    Reason.ENCRYPTED: "It is encrypted.",
+    Reason.UNREADABLE: "It is damaged, or only one piece of a split mail.",
+    Reason.TOO_LARGE: "It is over a size limit.",
+    Reason.TOO_COMPLEX: "It has too many parts or headers, or they are nested too deeply.",
+    Reason.PIPELINE_ERROR: "preclean failed on it; the log says where.",
+    Reason.DELIVERY_REFUSED: "The queue refused its message for good.",
+    Reason.KILLS_PROCESS: "The service died each time that it took this mail up.",
+    Reason.BYPASS: "The bypass was on, so it was passed on untouched.",
+    Reason.BAD_ROW: "This row of a replay could not be read.",
+    Reason.UNKNOWN_KEY_CODE: "It names a code that looks like one of ours, but has no entry.",
+    Reason.MISSING_FACT: "An expected fact has no value, or its value holds a secret.",
+    Reason.IMITATED_DRAFT: "The customer's text imitates our block of facts.",
+    Reason.SAMPLE_KNOWLEDGE: "A fact still has the sample's value, for a made-up shop.",
+    Reason.REWRITE_REFUSED: "The model's rewrite was not provably faithful, and was not used.",
+    Reason.REWRITE_TOO_LONG: "The text was too long for the model to tidy.",
+    Reason.REWRITE_NOT_ENGLISH: "The text is not English, so a rewrite could not be checked.",
+    Reason.MODEL_BAD_ANSWER: "The model's answer could not be read.",
+    Reason.MODEL_TIMEOUT: "The model took too long.",
+    Reason.MODEL_UNAVAILABLE: "The model was not available.",
+    Reason.MODEL_BUSY: "Mail was waiting, so the model was left out.",
+}
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def ending_of(route: str, verdict: str) -> Ending:
+    return next(e for e in ENDINGS if e.route == route and e.verdict in ("", verdict))
+
+
+def meaning(reason: str) -> str:
+    return _MEANINGS.get(Reason(reason), "") if reason in Reason.__members__ else ""
+
+
+def way_of(our_id: str) -> str:
+    if our_id.startswith("<relay/"):
+        return "SMTP relay"
+    return "Mailbox" if our_id.startswith("<") else "HTTP or command"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit of which there are two."""
+    unit, length = next((pair for pair in _UNITS if seconds >= 2 * pair[1]), ("second", 1))
+    return counted(int(seconds // length), unit)
+
+
+def share(part: int, whole: int) -> str:
+    """Rounding never makes "none" of some, or "all" of most."""
+    percent = round(100 * part / whole) if whole else 0
+    if percent == 0 < part:
+        return "<1%"
+    return ">99%" if percent == 100 and part < whole else f"{percent}%"
