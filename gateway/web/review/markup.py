@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 from pipeline.cleaning import Cleaned
 
 _TOKEN = re.compile(r"\w+(?:['’]\w+)*|\s+|.")
-_LINES_BEFORE_THE_TEXT = 40  # that a draft's template may have
+_OPENING = 200  # characters, by which a rewrite is told from the template around it
 
 
 class Piece(NamedTuple):
@@ -46,15 +46,15 @@ def with_facts(draft: str, values: Iterable[str]) -> list[Piece]:
 
 def rewrite_in(draft: str, text: str) -> str:
     """The run of the draft's lines that is most like the text, whatever the template is."""
-    lines, plain = draft.split("\n"), text.lower()
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    runs = (
-        draft[start : end - 1]
-        for start in starts[:_LINES_BEFORE_THE_TEXT]
-        for end in starts
-        if len(text) / 2 < end - start < 2 * len(text) + 20
-    )
-    return max(runs, key=lambda run: fuzz.ratio(run.lower(), plain), default=draft).strip()
+
+    def likeness(start: int, end: int, wanted: str) -> float:
+        return fuzz.ratio(draft[start:end].lower(), wanted.lower())
+
+    borders = [0, *accumulate(len(line) + 1 for line in draft.split("\n"))]
+    opening = text[:_OPENING]
+    first = max(borders[:-1], key=lambda start: likeness(start, start + len(opening), opening))
+    ends = (end for end in borders if first < end)
+    return draft[first : max(ends, key=lambda end: likeness(first, end - 1, text))].strip()
 
 
 def changes(before: str, after: str) -> Iterator[Piece]:
