@@ -1,0 +1,36 @@
+from contextlib import asynccontextmanager
+
+import aiohttp
+import pytest
+
+from tests.support.review import Visitor
+
+
+@pytest.fixture
+def reviewing(serving):
+    @asynccontextmanager
+    async def review(token=None, **settings):
+        cookies = aiohttp.CookieJar(unsafe=True)  # from an IP address
+        async with (
+            serving(http={"listen": "127.0.0.1:0", "token": token}, **settings) as service,
+            aiohttp.ClientSession(cookie_jar=cookies) as session,
+        ):
+            yield Visitor(session, service)
+
+    return review
+
+
+@pytest.fixture
+async def visitor(reviewing):
+    async with reviewing() as running:
+        yield running
+
+
+@pytest.fixture
+def crm(site):
+    """Kim's secret is known to the look-up alone."""
+    site.secret = "reef-9082-lark"
+    site.answer = lambda request: {"mail": "kim@example.org", "private": site.secret}
+    fields = {"email": "mail", "secret_key": "private"}
+    site.settings = {"url": f"{site.url}/?q={{email}}", "fields": fields, "cache_ttl": 0}
+    return site

@@ -1,0 +1,213 @@
+"""The page in real Chromium."""
+
+import asyncio
+import re
+import signal
+import sys
+
+import pytest
+from openpyxl import load_workbook
+
+from tests.support.programs import program
+from tests.support.review import entry
+from tests.support.shop import QUOTE, ROOT, WARRANTY, mail
+
+QUIET = (
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+)
+TOKEN = "a-long-enough-token"
+MARKUP = '"></textarea></title><script>document.title="ran"</script><img src=/x id=planted>'
+VIEWS = ("", "?period=quarter", "/history", "/mails/1", "/mails/2", "/gaps", "/try", "/nope")
+# Of all visible text, against the colours that are painted behind it (WCAG 2).
+LEAST_CONTRAST = """() => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+  const painted = (colour) => {
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(
+      (c) => (c /= 255) <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (node) =>
+    node && (behind(node.parentElement), painted(getComputedStyle(node).backgroundColor));
+  const written = [...document.querySelectorAll("body *:not(svg *)")].filter((node) =>
+    node.checkVisibility() && [...node.childNodes].some((c) => c.nodeType == 3 && c.data.trim()));
+  return Math.min(...written.map((node) => {
+    const ratio = behind(node) / painted(getComputedStyle(node).color);
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
+
+
+@pytest.fixture
+async def new_tab():
+    """Afterwards, no tab may have had an error, a refusal by the policy, or a request elsewhere."""
+    chromium = program("chromium")
+    playwright = pytest.importorskip("playwright.async_api", reason="playwright is not installed")
+    faults = []
+
+    def note_message(message):
+        if message.type == "error" and "status of 40" not in message.text:
+            faults.append(message.text)
+
+    def note_request(request):
+        if not request.url.startswith(("http://127.0.0.1:", "data:")):
+            faults.append(request.url)
+
+    async def open_tab(**options):
+        tab = await browser.new_page(**options)
+        tab.on("console", note_message)
+        tab.on("request", note_request)
+        tab.on("pageerror", lambda error: faults.append(error))
+        return tab
+
+    async with playwright.async_playwright() as driver:
+        browser = await driver.chromium.launch(executable_path=chromium, args=QUIET)
+        yield open_tab
+        await browser.close()
+    assert faults == []
+
+
+@pytest.fixture
+def server():
+    """pymap alone; the other files try both servers."""
+
+
+@pytest.fixture
+async def desk(imap, client, reviewing):
+    long_word = "x" * 300
+    await client.post(
+        mail(f"How long is the warranty?{QUOTE}", Message_ID="<1@example.com>"),
+        mail(f"{MARKUP}\n{long_word}", Subject=MARKUP + long_word, Message_ID="<2@example.com>"),
+        mail(Subject="Re: hub"),
+    )
+    async with reviewing(TOKEN, imap=imap) as visitor:
+        await client.wait_for("Escalations", 1)
+        visitor.record(entry(missing=[MARKUP], reasons=["MISSING_FACT"]), entry(keys=[long_word]))
+        yield visitor
+
+
+async def press(tab, key):
+    async with tab.expect_navigation():
+        await tab.keyboard.press(key)
+
+
+async def signed_in(new_tab, desk, **options):
+    tab = await new_tab(**options)
+    await tab.goto(desk.url())
+    await tab.get_by_label("Token").fill(TOKEN)
+    await press(tab, "Enter")
+    return tab
+
+
+async def tab_to(tab, selector):
+    for _ in range(60):
+        await tab.keyboard.press("Tab")
+        if await tab.locator(f"{selector}:focus-visible").count():
+            return
+    raise AssertionError(f"the Tab key never reaches {selector}")
+
+
+@pytest.mark.parametrize("has_script", [True, False])
+async def test_a_lead_gets_everywhere_by_keyboard(new_tab, desk, has_script, home):
+    tab = await signed_in(new_tab, desk, java_script_enabled=has_script)
+    await tab_to(tab, "nav a[href$=history]")
+    await press(tab, "Enter")
+    await tab_to(tab, "[name=id]")
+    await tab.keyboard.type("<1@example.com>")
+    await press(tab, "Enter")
+
+    await tab_to(tab, "a[href*=xlsx]")
+    async with tab.expect_download() as download:
+        await tab.keyboard.press("Enter")
+    await (await download.value).save_as(home / "export.xlsx")
+    assert load_workbook(home / "export.xlsx").active.max_row == 2
+
+    await tab_to(tab, "tbody a")
+    await press(tab, "Enter")
+    assert await tab.inner_text("mark") == WARRANTY
+    left, right = [await tab.locator(pane).bounding_box() for pane in ("#original", "#draft")]
+    assert (left["y"], left["x"] < right["x"]) == (right["y"], True)
+
+    await tab.goto(desk.url("/try"))
+    await tab_to(tab, "textarea")
+    await tab.keyboard.type("Can I return it?")
+    await tab_to(tab, "button.primary")
+    await press(tab, "Enter")
+    assert await tab.inner_text("mark") == "Return within 17 days."
+
+    await tab_to(tab, "header button")
+    await press(tab, "Enter")
+    assert await tab.inner_text("h1") == "Sign in"
+
+
+async def test_shortcuts_and_a_dropped_file(new_tab, desk):
+    tab = await signed_in(new_tab, desk)
+    await tab.goto(desk.url("/history"))
+    await tab.keyboard.type("/a/j")
+    assert await tab.input_value("[name=id]") == "a/j"
+    await tab.goto(desk.url("/mails/2"))
+    await press(tab, "j")
+    assert tab.url == desk.url("/mails/1")
+
+    await tab.goto(desk.url("/try"))
+    dragged = await tab.evaluate_handle(
+        "raw => { const d = new DataTransfer(); d.items.add(new File([raw], 'a.eml')); return d; }",
+        mail(Subject="Dropped").decode(),
+    )
+    await tab.dispatch_event("textarea", "drop", {"dataTransfer": dragged})
+    assert await tab.inner_text("#result h2") == "Dropped"
+
+
+async def test_mail_text_stays_text_and_the_policy_stops_what_would_not(new_tab, desk):
+    tab = await signed_in(new_tab, desk)
+    for path in ("/mails/2", "/mails/4", "/gaps", "/history", "/try"):
+        await tab.goto(desk.url(path))
+        if path == "/try":
+            await tab.fill("[name=subject]", MARKUP)
+            await tab.fill("textarea", MARKUP)
+            await press(tab, "Control+Enter")
+        assert MARKUP in await tab.inner_text("main")
+        assert (await tab.locator("#planted, main script").count(), path) == (0, path)
+
+    unwatched = await tab.context.browser.new_page(storage_state=await tab.context.storage_state())
+    await unwatched.goto(desk.url())
+    await unwatched.evaluate(
+        "document.body.append(Object.assign(document.createElement('script'),"
+        " {text: 'document.title = `ran`'}))"
+    )
+    assert await unwatched.title() == "Overview · preclean"
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 320), ("dark", 390), ("light", 800)])
+async def test_every_view_fits_a_small_screen_and_is_legible(new_tab, desk, scheme, width):
+    size = {"width": width, "height": 700}
+    tab = await signed_in(new_tab, desk, viewport=size, color_scheme=scheme)
+    for path in VIEWS:
+        await tab.goto(desk.url(path))
+        assert await tab.evaluate("document.documentElement.scrollWidth") <= width, path
+        assert await tab.evaluate(LEAST_CONTRAST) >= 4.5, path
+    background = await tab.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
+
+
+async def test_the_demo_prints_the_address_of_a_page_that_works(new_tab, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    command = (sys.executable, "-m", "gateway", "demo", "--keep")
+    demo = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    try:
+        output = await asyncio.wait_for(demo.stdout.readuntil(b"/review"), 120)
+        tab = await new_tab()
+        await tab.goto(output.decode().split()[-1])
+        assert await tab.locator(".totals strong").all_inner_texts() == ["7", "1", "0", "1", "1"]
+        await tab.get_by_role("link", name="key_code_AG-445").click()
+        await tab.click("tbody tr")
+        assert await tab.inner_text(".why") == "Removed: signature"
+        assert await tab.inner_text("#draft header span") == "As it was forwarded"
+        await tab.get_by_role("link", name="Gaps").click()
+        assert "a solar one for the garden" in await tab.inner_text("#once")
+    finally:
+        demo.send_signal(signal.SIGINT)
+        await demo.communicate()
+    assert demo.returncode == 0

@@ -1,0 +1,125 @@
+import asyncio
+import io
+import tempfile
+
+import pytest
+from openpyxl import load_workbook
+
+from gateway.web.review import export, history
+from pipeline.journal import message_key
+from tests.support.review import entry
+
+MARCH_9 = 1_773_014_400  # midnight, UTC
+ODD_KEY = '=1+1"<b>%_ü'
+
+
+def numbers(page):
+    return [int(link.partition("?")[0].rpartition("/")[2]) for link in page.links("tbody a")]
+
+
+@pytest.fixture
+def filled(visitor):
+    visitor.record(
+        entry(time=MARCH_9 - 1, keys=["warranty_policy"], message_key=message_key("<a@b.example>")),
+        entry(time=MARCH_9, keys=["warranty"], id="<5f1c/17/42>"),
+        entry(time=MARCH_9 + 86_399.5, route="escalation", reasons=["REPLY_SUBJECT"]),
+        entry(time=MARCH_9 + 86_400, missing=[ODD_KEY], reasons=["MISSING_FACT"], email="Zebra"),
+        entry(time=MARCH_9 - 50, id="<5f1c/17/421>"),  # the clock was set back
+    )
+    return visitor
+
+
+async def test_filters_are_exact_and_combine(filled):
+    cases = [
+        ({}, [5, 4, 3, 2, 1]),
+        ({"from": "2026-03-09"}, [4, 3, 2]),
+        ({"to": "2026-03-08"}, [5, 1]),
+        ({"from": "2026-03-09", "to": "2026-03-09"}, [3, 2]),
+        ({"from": "2026-03-09", "to": "9999-12-31", "route": "agent"}, [4, 2]),
+        ({"to": "0001-01-01"}, []),
+        ({"verdict": "no_facts"}, [5]),
+        ({"reason": "REPLY_SUBJECT"}, [3]),
+        ({"reason": "REPLY"}, []),
+        ({"key": "warranty"}, [2]),
+        ({"key": ODD_KEY}, [4]),
+        ({"key": ODD_KEY.partition('"')[2]}, []),
+        ({"route": "' OR 1=1 --"}, []),
+        ({"id": " a@b.example "}, [1]),
+        ({"id": "Message-ID: <a@b.example>"}, [1]),
+        ({"id": "b.example"}, []),
+        ({"id": "<>"}, []),
+        ({"id": "5f1c/17/42"}, [2]),
+        ({"before": "9" * 30, "after": "-1"}, [5, 4, 3, 2, 1]),
+    ]
+    for query, expected in cases:
+        page = await filled.get("/history", params=query)
+        assert (query, page.status, numbers(page)) == (query, 200, expected)
+        assert not page.tree.css("main b")
+
+
+async def test_a_bad_date_is_named(filled):
+    page = await filled.get("/history?from=yesterday")
+    assert (page.status, page.text("main p")) == (400, "Write a date as 2026-03-09.")
+
+
+async def test_pages_keep_their_filter_and_their_place_while_mail_arrives(visitor, monkeypatch):
+    monkeypatch.setattr(history, "PAGE_LENGTH", 2)
+    monkeypatch.setattr(history, "MOST_COUNTED", 4)
+    visitor.record(*[entry(route="automated"), entry()] * 5)
+
+    async def turn(page, way):
+        return await visitor.get(*page.links(f"[rel={way}]"))
+
+    first = await visitor.get("/history?route=agent")
+    assert (numbers(first), first.links("[rel=prev]")) == ([10, 8], [])
+    assert first.text(".heading p").startswith("More than 4 entries")
+    visitor.record(entry())
+    last = await turn(second := await turn(first, "next"), "next")
+    assert (numbers(second), numbers(last), last.links("[rel=next]")) == ([6, 4], [2], [])
+    assert numbers(await turn(last, "prev")) == [6, 4]
+    assert numbers(await turn(await turn(second, "prev"), "prev")) == [11, 10]
+
+    one = await visitor.get(second.links("tbody a")[0])
+    assert one.links(".crumbs .button") == [f"/review/mails/{n}?route=agent" for n in (8, 4)]
+
+
+async def exported(visitor, path):
+    response = await visitor.session.get(visitor.url(path))
+    assert response.headers["Content-Disposition"].endswith('.xlsx"')
+    return load_workbook(io.BytesIO(await response.read())).active
+
+
+async def test_the_export_has_the_filtered_entries_as_text_and_no_content(
+    filled, home, monkeypatch
+):
+    (scratch := home / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    (link,) = (await filled.get("/history?from=2026-03-09&route=agent")).links(".heading a")
+    sheet = await exported(filled, link)
+    headings, *rows = sheet.values
+    assert [row[headings.index("expected_keys")] for row in rows] == [ODD_KEY, "warranty"]
+    assert "f" not in {cell.data_type for row in sheet for cell in row}
+    assert "Zebra" not in rows[0]
+    assert list(scratch.iterdir()) == []
+
+
+async def test_an_export_that_is_cut_short_says_so(filled, monkeypatch):
+    monkeypatch.setattr(export, "MOST_EXPORTED", 2)
+    sheet = await exported(filled, "/history.xlsx")
+    assert (sheet.title, sheet.max_row) == ("Newest 2", 3)
+
+
+async def test_one_export_is_written_at_a_time_and_a_failure_is_told(filled, monkeypatch):
+    began, may_go_on = asyncio.Event(), asyncio.Event()
+
+    async def held(job, scratch, write=export._write):
+        began.set()
+        await may_go_on.wait()
+        await write({}, scratch)
+
+    monkeypatch.setattr(export, "_write", held)
+    first = asyncio.ensure_future(filled.get("/history.xlsx"))
+    await began.wait()
+    assert (await filled.get("/history.xlsx")).status == 429
+    may_go_on.set()
+    assert "could not be written" in (await first).text()

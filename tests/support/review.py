@@ -1,0 +1,57 @@
+"""Read the review page as a visitor does, and make up a history for it."""
+
+import time
+
+from selectolax.lexbor import LexborHTMLParser
+
+
+class Seen:
+    def __init__(self, response, source):
+        self.status, self.headers, self.source = response.status, response.headers, source
+        self.tree = LexborHTMLParser(source)
+
+    def all(self, selector):
+        return [" ".join(node.text().split()) for node in self.tree.css(selector)]
+
+    def text(self, selector="main"):
+        return " ".join(self.all(selector))
+
+    def links(self, selector):
+        return [node.attributes["href"] for node in self.tree.css(selector)]
+
+
+class Visitor:
+    def __init__(self, session, service):
+        self.session, self.service = session, service
+        self.origin = f"http://{service.listening['http']}"
+
+    async def get(self, path="", **options):
+        return await self.request("GET", path, **options)
+
+    async def post(self, path, **options):
+        return await self.request("POST", path, **options)
+
+    async def request(self, method, path, **options):
+        async with self.session.request(method, self.url(path), **options) as response:
+            return Seen(response, await response.text())
+
+    def url(self, path=""):
+        return f"{self.origin}/review{path.removeprefix('/review')}"
+
+    def record(self, *entries):
+        self.service.pipeline.history.journal.append(entries)
+
+
+def entry(age=0, keys=(), missing=(), reasons=(), **fields):
+    verdict = "check" if missing else "verified" if keys else "no_facts"
+    return {
+        "time": time.time() - age,
+        "id": "0123456789abcdef",
+        "route": "agent",
+        "verdict": verdict,
+        "reasons": reasons,
+        "expected_keys": [*keys, *missing],
+        "matched_keys": keys,
+        "missing_keys": missing,
+        "score": len(keys) / (len(keys) + len(missing)) if missing else 1.0,
+    } | fields
