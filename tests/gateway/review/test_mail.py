@@ -13,6 +13,7 @@ from tests.support.shop import (
     DMARC_PASS,
     FACTS,
     QUOTE,
+    ROOT,
     WARRANTY,
     mail,
     message,
@@ -135,6 +136,20 @@ async def test_of_mails_that_look_alike_none_is_taken_for_another(imap, client, 
         await client.file_away(AGENT, "Archive")
         for number in (1, 2):
             assert "not found" in (await visitor.get(f"/mails/{number}")).text("#original")
+
+
+async def test_every_kind_of_mail_can_be_shown(dovecot, dovecot_account, reviewing):
+    client = MailClient(imap := dovecot_account(dovecot))
+    mails = [path.read_bytes() for path in sorted(ROOT.glob("tests/pipeline/mail/*.eml"))]
+    async with reviewing(imap=imap, own_domains=["aurora.example"]) as visitor:
+        await processed(client, *mails)
+        for number in range(1, len(mails) + 1):
+            page = await visitor.get(f"/mails/{number}")
+            assert page.all(".pane header span") in (
+                ["From the mailbox", "As it was forwarded"],
+                ["From the mailbox", ""],
+            )
+        assert (await visitor.get("/gaps")).all(".questions li")
 
 
 async def test_a_rewrite_is_a_diff_and_the_model_is_not_asked_again(imap, client, reviewing, site):
