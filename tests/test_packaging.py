@@ -46,6 +46,12 @@ def test_the_wheel_holds_the_samples_and_no_other_data(wheel):
         ]
 
 
+def test_the_wheel_holds_the_review_page(wheel, checkout):
+    files = {str(path.relative_to(checkout)) for path in checkout.glob("gateway/web/review/*/*")}
+    with zipfile.ZipFile(wheel) as archive:
+        assert {"gateway/web/review/templates/base.html"} < files <= set(archive.namelist())
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_and_init_work_outside_the_checkout(source, checkout, wheel, home):
     run(sys.executable, "-m", "venv", "env")

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING
 import click
 
 from gateway.commands.common import FILE, config_option, open_pipeline, refuse_overwriting
-from knowledge.errors import InputError, reading
+from knowledge.errors import reading
 from knowledge.files import replacing
 
 if TYPE_CHECKING:
     from pipeline.inquiry import Inquiry
     from pipeline.outcome import Outcome
     from pipeline.run import Pipeline
-
-_NOT_TEXT = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
 @click.command(short_help="Make a draft of each mail or text file.")
@@ -70,19 +68,11 @@ def clean(
 
 
 def _read(path: Path, pipeline: "Pipeline", metadata: dict[str, str | None]) -> "Inquiry":
-    from knowledge.encodings import decode_undeclared
-    from pipeline.inquiry import inquiry_from_text
-    from pipeline.mime.read import looks_like_mail
+    from gateway.mail_files import inquiry_from_file
 
     with reading(path):
         content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    if content.startswith(_NOT_TEXT):
-        raise InputError(f"{path} is neither a mail nor plain text; save the mail as .eml")
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):  # saved again by Notepad or PowerShell
-        content = decode_undeclared(content).encode()
-    if path.suffix.lower() == ".eml" or looks_like_mail(content):
-        return pipeline.read(content).inquiry
-    return inquiry_from_text(decode_undeclared(content), metadata)
+    return inquiry_from_file(pipeline, str(path), content, metadata)
 
 
 def _summary(outcome: "Outcome") -> str:

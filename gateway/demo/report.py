@@ -77,6 +77,7 @@ def show_addresses(imap: ImapSettings, listening: Mapping[str, Endpoint]) -> Non
     password = imap.password.get_secret_value() if imap.password else ""
     _console().print(
         "\nThe service keeps running until Ctrl-C.",
+        f"  Page  http://{listening['http']}/review",
         f"  IMAP  {imap.endpoint}, user {imap.username}, password {password}, no TLS",
         f"  SMTP  {listening['smtp']}, for {SUPPORT}",
         f"  HTTP  curl http://{listening['http']}/reply -H 'Content-Type: application/json'"

@@ -147,6 +147,18 @@ def openapi_document() -> dict[str, Any]:
         "responses": {"200": {"description": "Its text format.", "content": {"text/plain": {}}}}
         | {status: _response(refusals[status], Problem) for status in ("401", "403")},
     }
+    review = {
+        "summary": "The review page, for people. The addresses below it may change",
+        "security": reply["security"],
+        "responses": {
+            status: {"description": text, "content": {"text/html": {}}}
+            for status, text in {
+                "200": "The overview.",
+                "401": "A form to sign in with the token.",
+                "403": "The Host or Origin header is foreign.",
+            }.items()
+        },
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": "preclean", "version": version("preclean")},
@@ -155,6 +167,7 @@ def openapi_document() -> dict[str, Any]:
             "/ask": {"post": ask},
             "/healthz": {"get": health},
             "/metrics": {"get": metrics},
+            "/review": {"get": review},
         },
         "components": {
             "schemas": schemas["$defs"],

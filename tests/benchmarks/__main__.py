@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.run import Pipeline
 from pipeline.settings import PipelineSettings
-from tests.benchmarks import accuracy, contacts, extremes, matching, orders, service, speed
+from tests.benchmarks import accuracy, contacts, extremes, matching, orders, review, service, speed
 from tests.benchmarks.tables import show
 
 
@@ -39,6 +39,7 @@ def main(folder):
     show("Extreme input", extremes.HEADINGS, extremes.measure())
     contacts.main()
     service.main()
+    review.main()
     if (folder / "orders").is_dir():
         orders.main(folder / "orders")
 
