@@ -61,6 +61,8 @@ class Health:
             parts["account look-up"] = _store(accounts.lookup.problem, _FAILED)
         if pipeline.rewriter:
             parts["model"] = _store(pipeline.rewriter.problem, _FAILED)
+        if pipeline.repairs:
+            parts["orders"] = _store(pipeline.repairs.problem, _FAILED)
         if pipeline.history:
             parts["history"] = _store(pipeline.history.problem, "cannot be written")
         parts |= self._parts

@@ -1,4 +1,4 @@
-"""POST /reply; GET /healthz, /metrics and /openapi.json. An error is JSON and echoes no value."""
+"""The routes, and POST /reply itself. An error is JSON and echoes no value."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +11,7 @@ from gateway.health import Health
 from gateway.metrics import CONTENT_TYPE, Metrics
 from gateway.settings import HttpSettings
 from gateway.web.access import Handler, RefusalError, authorise, read_body
+from gateway.web.ask import AskRoute
 from gateway.web.schemas import ReplyRequest, Result, openapi_document
 from pipeline.inquiry import Inquiry, Load, inquiry_from_text
 from pipeline.run import Pipeline
@@ -21,7 +22,7 @@ _JSON, _MAIL = "application/json", "message/rfc822"
 def create_app(
     settings: HttpSettings, pipeline: Pipeline, health: Health, metrics: Metrics
 ) -> web.Application:
-    document = openapi_document()
+    document, ask = openapi_document(), AskRoute(pipeline.settings, health)
     # Its own threads, so that a burst cannot hold up the mail. Four never wait for a model.
     waiting_for_model = pipeline.settings.model.max_backlog if pipeline.rewriter else 0
     workers, backlog = ThreadPoolExecutor(4 + waiting_for_model, "reply"), Backlog()
@@ -59,12 +60,13 @@ def create_app(
     app.add_routes(
         [
             web.post("/reply", reply),
+            web.post("/ask", ask.handle),
             web.get("/healthz", healthz),
             web.get("/metrics", show_metrics),
             web.get("/openapi.json", openapi),
         ]
     )
-    app.on_cleanup.append(stop_workers)
+    app.on_cleanup.extend([stop_workers, ask.close])
     return app
 
 

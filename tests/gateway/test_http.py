@@ -111,7 +111,7 @@ async def test_a_part_that_is_down_gives_503(http, service):
 
 async def test_openapi_describes_the_real_result(http):
     document = await (await http.get("/openapi.json")).json()
-    assert set(document["paths"]) == {"/reply", "/healthz", "/metrics", "/review"}
+    assert set(document["paths"]) == {"/reply", "/ask", "/healthz", "/metrics", "/review"}
     assert list(document["components"]["schemas"]["Result"]["properties"]) == list(run_pipeline(""))
 
 
