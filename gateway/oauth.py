@@ -3,8 +3,8 @@
 import asyncio
 import re
 import time
-from typing import Any
 
+from gateway.outgoing import Reply, UnreachableError, request
 from gateway.settings import OauthSettings
 
 _TIMEOUT = 30
@@ -45,9 +45,7 @@ class Tokens:
         self._token = token
         self._renew_at = time.monotonic() + 0.8 * (int(lifetime) if lifetime.isdecimal() else 300)
 
-    async def _ask(self) -> tuple[int, dict[str, Any]]:
-        import aiohttp
-
+    async def _ask(self) -> Reply:
         settings, secret = self._settings, self._settings.client_secret
         form = {
             "grant_type": "refresh_token" if self._refresh_token else "client_credentials",
@@ -58,11 +56,6 @@ class Tokens:
         }
         given = {name: value for name, value in form.items() if value}
         try:
-            async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT)) as web,
-                web.post(str(settings.token_url), data=given, allow_redirects=False) as response,
-            ):
-                answer = await response.json(content_type=None)
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise TokenError(f"oauth.token_url gave no token: {type(error).__name__}") from None
-        return response.status, answer if isinstance(answer, dict) else {}
+            return await request("POST", str(settings.token_url), _TIMEOUT, data=given)
+        except UnreachableError as error:
+            raise TokenError(f"oauth.token_url gave no token: {error}") from None

@@ -23,6 +23,8 @@ def doctor(alert: bool) -> None:
 
     from gateway.doctor.local import examine_files, examine_pipeline
     from gateway.doctor.mail import examine_mail
+    from gateway.doctor.watch import examine_alerts, examine_peers
+    from gateway.oauth import Tokens
     from gateway.settings import Settings
     from pipeline.configuration import files_with_secrets
 
@@ -34,9 +36,12 @@ def doctor(alert: bool) -> None:
         level = click.style(f"{finding.level:8}", _COLOURS[finding.level])
         click.echo(f"{level} {finding.part:10} {finding.text}")
 
-    async def show_mail() -> None:
-        async for finding in examine_mail(settings, alert):
-            show(finding)
+    async def show_servers() -> None:
+        tokens = Tokens(settings.oauth)
+        steps = [examine_mail(settings, tokens), examine_peers(settings)]
+        for findings in [*steps, examine_alerts(settings, tokens)] if alert else steps:
+            async for finding in findings:
+                show(finding)
 
     for finding in examine_pipeline(settings):
         show(finding)
@@ -47,7 +52,7 @@ def doctor(alert: bool) -> None:
             show(finding)
     for finding in examine_files(settings, files_with_secrets(Settings, config_path())):
         show(finding)
-    asyncio.run(show_mail())
+    asyncio.run(show_servers())
     if not settings.handles_mail:
         show(Finding("warning", "imap", "neither imap.host nor smtp.listen is set: HTTP only"))
     click.echo(f"\nFailed: {levels.count('failed')}, warnings: {levels.count('warning')}.")

@@ -14,7 +14,6 @@ from gateway.mailbox.names import since
 from gateway.oauth import Tokens
 from gateway.settings import ImapAccount, Settings
 from gateway.smtp.sender import session
-from gateway.watch.alerts import Alert, Alerts
 
 _FAILURES = (MailboxError, QueueUnavailableError, MessageRefusedError)
 _PROBE = b"Subject: preclean doctor\r\n\r\nThis message may be deleted.\r\n"
@@ -32,8 +31,7 @@ _ADVICE = {
 }
 
 
-async def examine_mail(settings: Settings, send_alert: bool) -> AsyncIterator[Finding]:
-    tokens = Tokens(settings.oauth)
+async def examine_mail(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:
     steps = {"imap": _inbox(settings, tokens), "queues": _queues(settings, tokens)}
     if settings.outbound.host:
         steps["outbound"] = _outbound(settings, tokens)
@@ -48,15 +46,6 @@ async def examine_mail(settings: Settings, send_alert: bool) -> AsyncIterator[Fi
             advice = next((text for sign, text in _ADVICE.items() if sign in str(error)), "")
             yield Finding("failed", part, "; ".join(filter(None, [str(error), advice])))
             has_inbox = bool(settings.queue_imap.host)  # or the same failure is told twice
-    channels = Alerts(settings, tokens).channels if send_alert else {}
-    if send_alert and not channels:
-        yield Finding("warning", "alerts", "neither alerts.webhook nor alerts.mail is set")
-    for name, channel in channels.items():
-        try:
-            await channel(Alert(settings.node, "doctor", "notice", "This is a test."))
-            yield Finding("ok", "alerts", f"{name} took a test alert")
-        except _FAILURES as error:
-            yield Finding("failed", "alerts", f"{name}: {error}")
 
 
 async def _inbox(settings: Settings, tokens: Tokens) -> AsyncIterator[Finding]:

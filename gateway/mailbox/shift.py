@@ -37,34 +37,47 @@ class Shift:
     sent: set[str]  # ids whose receipt may be missing from staging
     goes_on: Callable[[], bool]
     _staged: list[Staged] = field(default_factory=list)
+    _packing: asyncio.Task[Packed] | None = None
+    _is_clear: bool = True
 
     async def work(self, uids: list[int]) -> bool:
         """False if something has stayed in staging."""
-        load, is_clear = Load(len(uids), time.monotonic()), True
-        packing: asyncio.Task[Packed] | None = None
+        load = Load(len(uids), time.monotonic())
         try:
             async for batch in self._batches(uids):
-                is_watched = any(map(self.troubles.is_watched, batch))
-                if packing and (is_watched or sum(batch.values()) > BATCH_BYTES):
-                    is_clear &= await self._deliver(await packing)
-                    packing = None
-                note = await self._note_attempt(batch) if is_watched else []
-                bodies = await self._fetch(self.handover.inbox.bodies, list(batch))
-                packed = await packing if packing else None
-                packing = asyncio.create_task(self._pack(bodies, batch, load))
-                del bodies
-                if packed is not None:
-                    is_clear &= await self._deliver(packed)
-                if is_watched:
-                    packed, packing = await packing, None
-                    await self.handover.staging.open()
-                    await self.handover.staging.discard(note)  # we have lived through them
-                    is_clear &= await self._deliver(packed)
-                del packed
-            return (await self._deliver(await packing) if packing else True) and is_clear
+                if any(map(self.troubles.is_watched, batch)):
+                    await self._catch_up()
+                    await self._work_watched(batch, load)
+                    continue
+                if sum(batch.values()) > BATCH_BYTES:  # one huge mail in memory is enough
+                    await self._catch_up()
+                await self._work_overlapped(batch, load)
+            await self._catch_up()
+            return self._is_clear
         finally:
-            if packing:
-                packing.cancel()
+            if self._packing:
+                self._packing.cancel()
+
+    async def _work_overlapped(self, batch: Batch, load: Load) -> None:
+        bodies = await self._fetch(self.handover.inbox.bodies, list(batch))
+        earlier = await self._packing if self._packing else None
+        self._packing = asyncio.create_task(self._pack(bodies, batch, load))
+        if earlier is not None:
+            await self._deliver(earlier)
+
+    async def _catch_up(self) -> None:
+        if self._packing:
+            packed, self._packing = await self._packing, None
+            await self._deliver(packed)
+
+    async def _work_watched(self, batch: Batch, load: Load) -> None:
+        """Alone, and under a note, since one of these may have killed the last primary."""
+        note = await self._note_attempt(batch)
+        bodies = await self._fetch(self.handover.inbox.bodies, list(batch))
+        packed = await self._pack(bodies, batch, load)
+        await self.handover.staging.open()
+        await self.handover.staging.discard(note)  # we have lived through them
+        await self._deliver(packed)
 
     async def _batches(self, uids: list[int]) -> AsyncIterator[Batch]:
         for group in self._groups(uids):
@@ -121,7 +134,7 @@ class Shift:
             self.troubles.set_aside(uid, None)
         return packed
 
-    async def _deliver(self, packed: Packed) -> bool:
+    async def _deliver(self, packed: Packed) -> None:
         self._staged, outcomes = [], {}
         try:
             outcomes = await self._stage_together(packed)
@@ -132,13 +145,13 @@ class Shift:
             ids = self.handover.ids
             await self.courier.record([(ids.of(uid), outcomes[uid]) for uid in sorted(outcomes)])
         if not self._staged:
-            return True
+            return
         left = await self.handover.finish(self._staged)
         for uid in outcomes:
             self.troubles.clear(uid)
             if uid not in left.unmoved:
                 self.sent.discard(ids.of(uid))
-        return left.is_clear
+        self._is_clear &= left.is_clear
 
     async def _stage_together(self, packed: Packed) -> dict[int, Outcome]:
         staging = self.handover.staging

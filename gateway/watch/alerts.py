@@ -8,10 +8,9 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid
 
-import aiohttp
-
 from gateway.errors import MessageRefusedError, QueueUnavailableError
 from gateway.oauth import Tokens
+from gateway.outgoing import UnreachableError, request
 from gateway.settings import Settings
 from gateway.smtp.sender import send
 
@@ -68,19 +67,13 @@ class Alerts:
     async def _post(self, alert: Alert) -> None:
         """Slack, Mattermost and their like read `text`."""
         webhook = self._settings.alerts.webhook
-        url, body = (
-            webhook.get_secret_value() if webhook else "",
-            vars(alert) | {"text": alert.text},
-        )
+        url, body = webhook.get_secret_value() if webhook else "", vars(alert)
         try:
-            async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT)) as web,
-                web.post(url, json=body, allow_redirects=False) as response,
-            ):
-                if response.status >= 300:
-                    raise QueueUnavailableError(f"it answered {response.status}")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise QueueUnavailableError(type(error).__name__) from None  # its text has the URL
+            reply = await request("POST", url, _TIMEOUT, json=body | {"text": alert.text})
+        except UnreachableError as error:
+            raise QueueUnavailableError(str(error)) from None
+        if reply.status >= 300:
+            raise QueueUnavailableError(f"it answered {reply.status}")
 
     async def _mail(self, alert: Alert) -> None:
         outbound, recipient = self._settings.outbound, self._settings.alerts.mail or ""

@@ -2,9 +2,8 @@
 
 import re
 
-import aiohttp
-
 from gateway.health import HealthReport
+from gateway.outgoing import UnreachableError, request
 
 _TIMEOUT = 5
 
@@ -13,11 +12,7 @@ async def peer_report(url: str) -> HealthReport | None:
     """None if no node answers there."""
     url = url.rstrip("/").removesuffix("/healthz") + "/healthz"
     try:
-        async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT)) as web,
-            web.get(url, allow_redirects=False) as response,
-        ):
-            report = HealthReport.model_validate(await response.json())
-    except (aiohttp.ClientError, TimeoutError, ValueError):
+        report = HealthReport.model_validate((await request("GET", url, _TIMEOUT)).document)
+    except (UnreachableError, ValueError):
         return None
     return report.model_copy(update={"node": re.sub(r"[^\w. -]", "", report.node)[:80]})

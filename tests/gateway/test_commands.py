@@ -104,3 +104,19 @@ def test_history_shows_exports_and_purges(preclean, shop, home):
     assert preclean("history", "purge").stdout == "Purged 0 entries.\n"
     assert preclean("history", "purge", "--older-than", 0).stdout == "Purged 3 entries.\n"
     assert len(list(load_workbook(shop["pipeline_log_path"]).active.values)) == 1
+
+
+def test_doctor_asks_each_peer(preclean, shop, site, monkeypatch):
+    def node(request):
+        name = request.path.split("/")[1]
+        report = {"status": "ok", "node": name, "role": "standby", "parts": {}}
+        return "not a node" if name == "stranger" else report
+
+    site.answer = node
+    monkeypatch.setenv("PRECLEAN_NODE", "a")
+    peers = ",".join(f"{site.url}/{name}" for name in ("b", "a", "stranger"))
+    monkeypatch.setenv("PRECLEAN_STANDBY__PEERS", peers)
+    said = " ".join(preclean("doctor").stdout.split())
+    assert "ok peer 1 b is standby" in said
+    assert "warning peer 2 it is this node" in said
+    assert "warning peer 3 no node answers" in said
