@@ -14,6 +14,15 @@ _AMOUNT = re.compile(
 )
 _GROUPED = re.compile(r"\d*|\d{1,3}(?:\D\d{2,3})*\D\d{3}")  # India groups by two
 _SHOWS_DECIMALS = re.compile(r"\d([.,])(?:\d\d?|\d{4,})(?![\d.,'’])")
+_NUMBER = r"(?<![\w.,])\d(?:[\d.,]{0,16}\d)?k?"
+_IN_TEXT = re.compile(
+    rf"(?i)(?:[$€£¥₹]|\b(?:usd|eur|gbp|cad|rmb)) ?\d(?:[\d.,]{{0,16}}\d)?k?"
+    rf"|{_NUMBER} ?(?:[$€£]|(?:dollars?|bucks|euros?|usd|eur|gbp|cad|rmb)\b)"
+    r"|(?<![\d.,])\d[\d.,]{0,16} ?[元块]"
+    # Two decimals are money too, unless a unit follows.
+    r"|(?<![\w.,/-])\d[\d,]{1,10}\.\d\d"
+    r"(?![\w.-]\d|\w| ?(?:v|volts?|a|amps?|ohms?|mm|psi|bar|h|hrs?|hours?)\b)"
+)
 _MAX_CENTS = 10**13
 
 
@@ -46,6 +55,11 @@ def read_amount(text: str, marks: Iterable[str] = ()) -> Amount | None:
     is_negative = found["sign"] or found["inner_sign"] or found["credit"]
     currency = found["before"] or found["after"] or ""
     return Amount(-cents if is_negative else cents, currency) if cents < _MAX_CENTS else None
+
+
+def without_amounts(text: str) -> str:
+    """A bare whole number stays, since it is more often a mileage."""
+    return _IN_TEXT.sub("[AMOUNT]", text)
 
 
 def as_decimal(cents: int) -> str:

@@ -6,10 +6,10 @@ from datetime import date
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, func, or_, select
 
 from knowledge.orders.keys import code_key, name_key, ro_key
-from knowledge.orders.records import Chunk, Order, Part, Scope, Selection
+from knowledge.orders.records import Chunk, First, Order, Part, Period, Scope, Selection
 from knowledge.orders.schema import chunks, labor_lines, orders, part_lines
 from knowledge.redacted import Redacted
 
@@ -32,12 +32,6 @@ _KEYS = {
     Code.PART: (part_lines.c.number_key, code_key),
     Code.RO: (orders.c.ro_key, ro_key),
 }
-_FIRST = {
-    "newest": (orders.c.opened.desc().nulls_last(), orders.c.ro_key.desc(), orders.c.tenant),
-    "oldest": (orders.c.opened.asc().nulls_last(), orders.c.ro_key, orders.c.tenant),
-    "dearest": (orders.c.total_due.desc(), orders.c.id.desc()),
-    "cheapest": (orders.c.total_due, orders.c.id),
-}
 
 
 class Lookups:
@@ -46,7 +40,7 @@ class Lookups:
 
     def ids(self, selection: Selection, limit: int | None = None) -> Sequence[int]:
         query = select(orders.c.id).where(*self._conditions(selection))
-        return self._connection.scalars(query.order_by(*_FIRST[selection.first]).limit(limit)).all()
+        return self._connection.scalars(query.order_by(*_order_of(selection)).limit(limit)).all()
 
     def orders(self, ids: Sequence[int]) -> dict[int, Order]:
         """In the order given."""
@@ -68,7 +62,7 @@ class Lookups:
         }
 
     def totals(self, selection: Selection) -> Totals:
-        total, currency = orders.c.total_due, func.nullif(orders.c.currency, "")
+        total, currency = orders.c[selection.measure], func.nullif(orders.c.currency, "")
         sums = func.count(), func.count(total), func.sum(total)
         query = select(*sums, func.min(currency), func.max(currency))
         found = self._connection.execute(query.where(*self._conditions(selection)))
@@ -101,35 +95,44 @@ class Lookups:
         return tenant.in_(self._scope.tenants)
 
     def _conditions(self, selection: Selection) -> Iterator[ColumnElement[bool]]:
-        def with_line(column: Any, keys: Iterator[str]) -> ColumnElement[bool]:
-            lines = select(column.table.c.order_id).where(self._within(column.table))
-            return orders.c.id.in_(lines.where(column.in_(list(keys))))
-
         yield self._within(orders)
+        yield from self._own_conditions(selection)
+        for unwanted in selection.without:
+            yield ~and_(*self._own_conditions(unwanted))
+
+    def _own_conditions(self, selection: Selection) -> Iterator[ColumnElement[bool]]:
+        def with_lines(column: Any, keys: list[str]) -> Iterator[ColumnElement[bool]]:
+            lines = select(column.table.c.order_id).where(self._within(column.table))
+            for some in [[key] for key in keys] if selection.needs_all_codes else [keys]:
+                if some:
+                    yield orders.c.id.in_(lines.where(column.in_(some)))
+
         if selection.ids is not None:
             yield orders.c.id.in_(selection.ids)
         if selection.ro_numbers:
             yield orders.c.ro_key.in_(list(map(ro_key, selection.ro_numbers)))
-        if selection.part_numbers:
-            yield with_line(part_lines.c.number_key, map(code_key, selection.part_numbers))
+        if selection.ro_range:
+            yield orders.c.ro_key.between(*selection.ro_range)
+            yield func.length(orders.c.ro_key) == len(selection.ro_range[0])
+        yield from with_lines(part_lines.c.number_key, list(map(code_key, selection.part_numbers)))
+        yield from with_lines(labor_lines.c.op_key, list(map(code_key, selection.op_codes)))
         if selection.part_name:
-            yield with_line(part_lines.c.name_key, map(name_key, [selection.part_name]))
-        if selection.op_codes:
-            yield with_line(labor_lines.c.op_key, map(code_key, selection.op_codes))
+            yield from with_lines(part_lines.c.name_key, [name_key(selection.part_name)])
         if selection.customers is not None:
             yield orders.c.customer_id.in_(selection.customers)
         if selection.opened:
-            yield or_(*(orders.c.opened.between(*period) for period in selection.opened))
+            yield _during(orders.c.opened, selection.opened)
         if selection.closed:
-            yield or_(*(orders.c.closed.between(*period) for period in selection.closed))
+            yield _during(orders.c.closed, selection.closed)
         if selection.is_open is not None:
             yield orders.c.closed.is_(None) if selection.is_open else orders.c.closed.is_not(None)
-        if selection.least_total is not None:
-            yield orders.c.total_due >= selection.least_total
-        if selection.most_total is not None:
-            yield orders.c.total_due <= selection.most_total
+        for name, least, most in selection.bounds:
+            if least is not None:
+                yield orders.c[name] >= least
+            if most is not None:
+                yield orders.c[name] <= most
         if selection.is_ranking:
-            yield orders.c.total_due.is_not(None)
+            yield orders.c[selection.measure].is_not(None)
 
     def _lines(self, table: Table, ids: Collection[int], *names: str) -> dict[int, list[Any]]:
         query = select(table.c.order_id, *(table.c[name] for name in names))
@@ -138,6 +141,22 @@ class Lookups:
         for order_id, *values in self._connection.execute(query):
             lines[order_id].append(values)
         return lines
+
+
+def _order_of(selection: Selection) -> tuple[ColumnElement[Any], ...]:
+    columns, measure = orders.c, orders.c[selection.measure]
+    ways: dict[First, tuple[ColumnElement[Any], ...]] = {
+        "newest": (columns.opened.desc().nulls_last(), columns.ro_key.desc(), columns.tenant),
+        "oldest": (columns.opened.asc().nulls_last(), columns.ro_key, columns.tenant),
+        "dearest": (measure.desc(), columns.id.desc()),
+        "cheapest": (measure, columns.id),
+    }
+    return ways[selection.first]
+
+
+def _during(day: ColumnElement[date], periods: Sequence[Period]) -> ColumnElement[bool]:
+    """Never NULL, so that an open order counts as not closed in June."""
+    return and_(day.is_not(None), or_(*(day.between(*period) for period in periods)))
 
 
 def all_tenants(connection: Connection) -> Scope:

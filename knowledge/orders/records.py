@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from knowledge.redacted import Redacted
 
 First = Literal["newest", "oldest", "dearest", "cheapest"]
+Sum = Literal["total_due", "labor_total", "parts_total"]
 NOTE_FIELDS = ("complaint", "cause", "correction")
 
 
@@ -58,21 +59,32 @@ class Period(NamedTuple):
     last: date = date.max
 
 
+class Bounds(NamedTuple):
+    """Both amounts belong to them."""
+
+    of: Sum
+    least: int | None = None
+    most: int | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Selection:
     """An order must meet each condition that is set, by one of its values."""
 
     ids: tuple[int, ...] | None = None
     ro_numbers: tuple[str, ...] = ()
+    ro_range: tuple[str, str] | None = None  # two numbers of one length
     part_numbers: tuple[str, ...] = ()
     part_name: str = ""
     op_codes: tuple[str, ...] = ()
+    needs_all_codes: bool = False  # each of the part numbers and op codes
     customers: tuple[int, ...] | None = None
     opened: tuple[Period, ...] = ()
     closed: tuple[Period, ...] = ()
     is_open: bool | None = None
-    least_total: int | None = None
-    most_total: int | None = None
+    bounds: tuple[Bounds, ...] = ()  # all must hold
+    without: tuple["Selection", ...] = ()
+    measure: Sum = "total_due"  # what is ranked or added up
     first: First = "newest"
 
     @property

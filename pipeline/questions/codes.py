@@ -30,6 +30,13 @@ _LOOSE_CUES = (
     (Code.RO, re.compile(r"#(?=\d{3})")),
 )
 
+_RANGE = re.compile(
+    r"(?i)\b(?:r[./]?o\.?'?s?|orders|tickets|invoices|jobs) (?:numbers? |from |(between) )?#?"
+    r"(([1-9]\d{2,9})(?: ?- ?| (?:to|through|thru|(?(1)and|(?!))) (?:ro )?#?)([1-9]\d{2,9}))"
+    r"(?![\w/-]|[.,]\d| ?(?:dollars|bucks|usd|euros?|[$€£]))"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
 Found = dict[Code, list[str]]
 
 
@@ -37,6 +44,18 @@ def possible_codes(text: str) -> set[str]:
     """What to ask the store about."""
     starts = (token.start() for token in _TOKEN.finditer(text))
     return {code for start in starts for code in _readings(text, start)}
+
+
+def take_range(unread: Unread, known: Mapping[str, Code]) -> tuple[str, str] | None:
+    for found in _RANGE.finditer(unread.text):
+        _, both, first, last = found.groups()
+        are_years = _YEAR.fullmatch(first) and _YEAR.fullmatch(last)
+        are_known = first in known and last in known
+        are_orders = are_known or not (are_years or found[1] or len(first) < 4)  # or else money
+        if are_orders and len(first) == len(last) and first < last and both not in known:
+            unread.strike(*found.span())
+            return first, last
+    return None
 
 
 def take_announced(unread: Unread, known: Mapping[str, Code], found: Found, loosely: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from knowledge.orders.amounts import as_money
 from knowledge.orders.records import Order
 from knowledge.redacted import Redacted
-from pipeline.questions.summary import excerpt
+from pipeline.questions.summary import excerpt, listed
 
 _MOST_ROWS, _MOST_EXCERPTED = 50, 5
 _EXCERPTS = 3000  # characters in all
@@ -19,8 +19,8 @@ _FIELDS: dict[str, Callable[[Order], object]] = {
     "RO": lambda order: order.ro_number,
     "opened": lambda order: order.opened,
     "closed": lambda order: order.closed,
-    "op codes": lambda order: ", ".join(order.op_codes),
-    "parts": lambda order: ", ".join(map(str, order.parts)),
+    "op codes": lambda order: listed(order.op_codes),
+    "parts": lambda order: listed(order.parts),
     "labour total": lambda order: _money(order.labor_total, order),
     "parts total": lambda order: _money(order.parts_total, order),
     "total due": lambda order: _money(order.total_due, order),

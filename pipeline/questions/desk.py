@@ -7,6 +7,7 @@ the store, the index or an outside model.
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -22,6 +23,7 @@ from pipeline.questions.audit import Trail
 from pipeline.questions.classifier import Classified
 from pipeline.questions.context import build_context
 from pipeline.questions.entities import Clues, Entities, read_entities
+from pipeline.questions.exclusions import with_exclusions
 from pipeline.questions.parts import OrderParts
 from pipeline.questions.request import (
     MAX_QUESTION,
@@ -33,12 +35,8 @@ from pipeline.questions.request import (
 )
 from pipeline.questions.retrieval import Found, RefusedError, Retrieval
 from pipeline.questions.strategy import Plan, make_plan, refusal, scope_of
+from pipeline.questions.vocabulary import telling_words
 from pipeline.questions.writer import NoAnswerError
-
-_UNCLEAR_DATE = (
-    "A date was ignored: there is no such day, or its day and month could be swapped. "
-    "Write the month's name, or set orders.date_order."
-)
 
 
 class Desk:
@@ -64,7 +62,7 @@ class Desk:
         with parts.database.reading() as connection:
             vault = Vault(connection, parts.key)
             read = partial(read_entities, clues=self._clues(connection, vault, scope))
-            entities = read(question)
+            entities = with_exclusions(question, read)
             plan = make_plan(entities, by_model, read)
             trail.record("understood", **plan.reading._asdict(), by_model=bool(by_model))
 
@@ -72,7 +70,8 @@ class Desk:
             retrieval = Retrieval(connection, vault, scope, caller.role)
             decision = Decision.LOOKUP if plan.reading.intent.is_strict else Decision.SEARCH
             try:
-                if why := refusal(plan, caller.role, bool(by_model) or self._rules_may_find):
+                may_find = bool(by_model) or self._settings.rules_find_customers
+                if why := refusal(plan, caller.role, may_find):
                     raise RefusedError(why)
                 if decision is Decision.LOOKUP:
                     found = retrieval.look_up(plan, limit)
@@ -84,7 +83,8 @@ class Desk:
         trail.record("decided", intent=plan.reading.intent, decision=decision)
         trail.record("retrieved", orders=len(found.orders))
 
-        notes = [*self._caveats(plan, by_model), *found.notes]
+        notes = [*self._caveats(plan, by_model, redacted), *found.notes]
+        found = replace(found, finding=_masked_like(redacted, found.finding, plan))
         written = self._written(redacted, found, notes, trail)
         trail.record("answered", by_model=bool(written), orders=len(found.orders))
         text = written or found.summary
@@ -92,28 +92,35 @@ class Desk:
             trail.request_id, plan.reading, decision, text, found.orders, (*notes,), bool(written)
         )
 
-    @property
-    def _rules_may_find(self) -> bool:
-        return self._settings.rules_find_customers
-
     def _clues(self, connection: Connection, vault: Vault, scope: Scope) -> Clues:
         lookups, people = Lookups(connection, scope), partial(vault.among, scope)
         order = self._settings.date_order
         return Clues(lookups.codes_among, lookups.has_part_named, people, self._today(), order)
 
-    def _caveats(self, plan: Plan, by_model: Classified | None) -> list[str]:
+    def _caveats(self, plan: Plan, by_model: Classified | None, redacted: Redacted) -> list[str]:
+        """A condition may go unused, but never unmentioned."""
         entities, is_searched = plan.entities, not plan.reading.intent.is_strict
-        is_short = len(entities.rest.split()) < 12
+        selection, is_short = entities.selection, len(entities.rest.split()) < 12
+        unused = [word if word in redacted else "…" for word in telling_words(entities.rest)]
         caveats = {
             "The local model gave no answer, so rules read the question.": (
                 self.parts.classifier and not by_model
             ),
-            _UNCLEAR_DATE: entities.has_unclear_date and is_short,
+            entities.doubt: is_short,
             "These are the closest matches, and not a ranking by total.": (
-                is_searched and is_short and entities.selection.is_ranking
+                is_searched and is_short and selection.is_ranking
+            ),
+            "These are the closest matches, whatever their amounts.": (
+                is_searched and is_short and selection.bounds
+            ),
+            "These are the closest matches among all customers' orders.": (
+                is_searched and entities.mentions
+            ),
+            f"Not taken as a condition: {' '.join(unused)}.": (
+                unused and not is_searched and len(selection.ro_numbers) != 1
             ),
         }
-        return [caveat for caveat, applies in caveats.items() if applies]
+        return [caveat for caveat, applies in caveats.items() if caveat and applies]
 
     def _written(
         self, question: Redacted, found: Found, notes: list[str], trail: Trail
@@ -138,7 +145,16 @@ def _checked(question: str) -> str:
     question = " ".join(unicodedata.normalize("NFKC", visible).split())[:MAX_QUESTION]
     if not question:
         raise BadQuestionError("the question is empty")
+    question = re.sub(r"\d", lambda digit: str(int(digit[0])), question)  # of any script
     return re.sub("[‐-―−]", "-", question)
+
+
+def _masked_like(question: Redacted, finding: str, plan: Plan) -> str:
+    """The finding repeats the codes that were asked for, and one may really be a phone."""
+    for one in (plan.entities.selection, *plan.entities.selection.without):
+        for code in (*one.ro_numbers, *one.part_numbers, *one.op_codes, *(one.ro_range or ())):
+            finding = finding if code in question else finding.replace(code, "[NUMBER]")
+    return finding
 
 
 def _redacted(question: str, entities: Entities, by_model: Classified | None) -> Redacted:

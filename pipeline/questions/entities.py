@@ -7,28 +7,15 @@ from datetime import date
 
 from accounts.orders.known import Among, known_values
 from accounts.redaction import Span
-from knowledge.orders.amounts import read_amount
 from knowledge.orders.dates import DateOrder
 from knowledge.orders.lookups import Code
-from knowledge.orders.records import First, Selection
-from pipeline.questions import codes, customers
-from pipeline.questions.periods import COUNT, count_of, find_periods
-from pipeline.questions.unread import Unread
+from knowledge.orders.records import First, Period, Selection
+from pipeline.questions import codes, customers, money
+from pipeline.questions.periods import COUNT, count_of, find_periods, narrowed
+from pipeline.questions.unread import Unread, whole_words
 from pipeline.questions.vocabulary import telling_words, tells_of_trouble
 
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?i)(?<![a-z\d])(?:{pattern})(?![a-z\d])")
-
-
 _ORDERS = r"(?:r\.?o\.?'?|(?:repair |work )?order|repair|job|ticket|invoice|bill|visit)"
-_MONEY = (
-    r"[$€£]? ?(\d(?:[\d.,]{0,14}\d)?)(k?)(?: ?(?:dollars|bucks|usd|euros?|[$€£]))?+"
-    r"(?![.,]?\d| ?(?:k?m|mi|miles?|mph|rpm|psi|days?|weeks?|months?|years?|hours?|hrs?|times)\b)"
-)
-_ABOVE = _words(rf"(?:over|above|(?:more|greater) than|exceeding|>|(at least|>=)) ?{_MONEY}")
-_BELOW = _words(rf"(?:under|below|(?:less|cheaper) than|<|(at most|up to|<=)) ?{_MONEY}")
-_BETWEEN = _words(rf"(?:between|from) (?=[$€£]|\d+ and \d+ ?[$€£d]){_MONEY} (?:and|to) {_MONEY}")
 _FIRST: dict[First, str] = {
     "dearest": r"most (?:expensive|costly)|priciest|costliest|dearest|(?:costs?|paid|spent) "
     r"(?:the )?most|highest|largest|biggest|max(?:imum)?|top(?: dollar)?|最贵|最高",
@@ -37,24 +24,40 @@ _FIRST: dict[First, str] = {
     "newest": rf"newest|latest|(?:most )?recent|last(?= (?:\w+ )?{_ORDERS})|最近|最新",
 }
 _FIRST_FEW = {
-    first: _words(rf"(?:top )?(?:{COUNT} )?(?:{words})(?: {COUNT})?")
+    first: whole_words(rf"(?:top )?(?:{COUNT} )?(?:{words})(?: {COUNT})?")
     for first, words in _FIRST.items()
 }
 _JUST_ONE = re.compile(rf"(?i)\b(?:{_ORDERS}|total|one)\b(?! {_ORDERS}s)(?!'s)")
-_COST = _words(
+_COST = whole_words(
     r"totals?|tot|ttl|costs?|costing|price[ds]?|how much|amounts?|amt|bill(?:ed)?(?= (?:for|on))"
     r"|charges?|charged|paid|pay|owe[ds]?|owing|balance(?= (?:on|for|due))|due|spen[dt]|revenue"
     r"|sales|sum|average|avg|c[oa]mes? to|多少钱|费用|金额|总价"
 )
-_HOW_MANY = _words(r"how many|(?:total )?(?:number|count) of")
+_HOW_MANY = whole_words(r"how many|(?:total )?(?:number|count) of")
 _CLOSED = r"close[ds]?|closing|complete[d]?|finished|invoiced|cashiered|picked up|关闭|结算|完工"
 _OPENED = r"open(?:ed|ing)?|created|written|started|came in|开单"
-_FIELD = _words(rf"({_CLOSED})|{_OPENED}")
-_STILL_OPEN = _words(
-    rf"(?:still|currently|left|are|is) open(?! (?:on|in)\b)|open(?= {_ORDERS}s)|unclosed|wip"
-    r"|(?:not|n't)(?: yet| been)? (?:closed|finished|completed)|outstanding|in progress|未完工"
+_FIELD = whole_words(rf"({_CLOSED})|{_OPENED}")
+_STILL_OPEN = whole_words(
+    rf"(?:still|currently|left|are|is) open(?! (?:on|in)\b)|open(?= {_ORDERS})|unclosed|wip"
+    r"|open(?= (?:for )?(?:over|(?:more|longer) than) )"
+    r"|(?:not|[a-z]{2,4}n['’]?t)(?: yet| been)* (?:closed|finished|completed)|unfinished"
+    r"|outstanding|in progress|未完工"
 )
-_ABOUT_A_PART = _words(r"parts?|use[ds]?|using|install(?:ed)?|sold|with|includ\w+|got|配件|零件")
+_NOT_OPEN = whole_words(r"(?:(?:are|is)(?: not|n['’]?t)|no longer) open(?! (?:on|in)\b)")
+_OR_BETWEEN_CONDITIONS = re.compile(r"(?i)(?<=\0)[^\0]{0,20}\bor\b[^\0]{0,20}(?=\0)")
+_ABOUT_A_PART = whole_words(
+    r"parts?|use[ds]?|using|install(?:ed)?|sold|with|w(?=/)|includ\w+|got|配件|零件"
+)
+_ABOUT_A_FAULT = whole_words(r"(?:problem|issue|complaint|concern|cause)s?|wrong|fix\w*")
+_SEVERAL = whole_words(rf"{_ORDERS}s|top|ones|totals|rank\w*|sort\w*|first")
+_BOTH = whole_words(r"both|together|as well as|along with|plus")
+_MOST_PERIODS = 24
+_UNCLEAR_DATE = (
+    "A date was ignored: there is no such day, or its day and month could be swapped. "
+    "Write the month's name, or set orders.date_order."
+)
+_UNCLEAR_OR = 'A look-up takes "or" only between codes, dates or customers of one kind. Ask twice.'
+_UNCLEAR_AMOUNT = "An amount was ignored. Write it like $1,250.50."
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Entities:
     asks_cost: bool
     asks_order: bool  # as in "the latest"
     count: int | None
-    has_unclear_date: bool
+    doubt: str | None  # why this cannot be a look-up, for the asker
     rest: str
 
 
@@ -89,11 +92,13 @@ def read_entities(question: str, clues: Clues) -> Entities:
     sightings = known_values(question, clues.people_among)
     emails = [seen for seen in sightings if "@" in seen.identifier]
     mentions = [*customers.take_known(unread, emails)]
+    ro_range = codes.take_range(unread, known)
     codes.take_announced(unread, known, found, loosely=False)
     mentions += customers.take_known(unread, sightings)
     mentions += customers.take_announced(unread)
-    selection = _take_amounts(unread)
-    selection, has_unclear_date = _take_periods(unread, selection, clues)
+    bounds = money.take_bounds(unread)
+    selection = Selection(ro_range=ro_range, bounds=bounds or ())
+    selection, are_dates_clear = _take_periods(unread, selection, clues)
     codes.take_announced(unread, known, found, loosely=True)
     is_announced = bool(found)
     codes.take_bare(unread, known, found)
@@ -102,12 +107,20 @@ def read_entities(question: str, clues: Clues) -> Entities:
     is_trouble = tells_of_trouble(unread.text)
     asks_cost = bool(not is_trouble and unread.take(_COST) and not counts)
     selection = _take_part_name(unread, selection, clues)
+    if (asks_cost or selection.is_ranking) and not (selection.part_name or Code.PART in found):
+        selection = replace(selection, measure=money.sum_named_in(unread.text))
     mentions += customers.take_by_shape(unread, clues.people_among)
     rest = unread.text.replace("\0", " ")
     if not (found or mentions) and re.fullmatch(r"\d{4,}", number := " ".join(telling_words(rest))):
         found[Code.RO], rest = [number], ""
+    selection = _with_codes(selection, found, rest)
+    doubts = {
+        _UNCLEAR_DATE: not are_dates_clear,
+        _UNCLEAR_AMOUNT: bounds is None,
+        _UNCLEAR_OR: _has_unmet_or(unread, selection, len(mentions)),
+    }
     return Entities(
-        _with_codes(selection, found),
+        selection,
         tuple(mentions),
         (*(seen.span for seen in sightings), *(mention.span for mention in mentions)),
         known,
@@ -115,63 +128,72 @@ def read_entities(question: str, clues: Clues) -> Entities:
         asks_cost,
         asks_order,
         count,
-        has_unclear_date,
+        next((doubt for doubt, applies in doubts.items() if applies), None),
         rest,
     )
 
 
-def _with_codes(selection: Selection, found: codes.Found) -> Selection:
-    numbers, parts, operations = (tuple(found.get(kind, ())) for kind in Code)
-    if numbers:  # "is RO 5103 still open?" is best answered by the order, even if it is closed
+def _with_codes(selection: Selection, found: codes.Found, rest: str) -> Selection:
+    numbers, parts, operations = (tuple(dict.fromkeys(found.get(kind, ()))) for kind in Code)
+    if len(numbers) == 1:  # "is RO 5103 still open?" is best answered by the order, open or not
         return Selection(ro_numbers=numbers, first=selection.first)
-    return replace(selection, part_numbers=parts, op_codes=operations)
+    return replace(
+        selection,
+        ro_numbers=numbers,
+        part_numbers=parts,
+        op_codes=operations,
+        needs_all_codes=1 < max(len(parts), len(operations)) < 10 and bool(_BOTH.search(rest)),
+        is_open=(selection.is_open or None) if numbers else selection.is_open,
+    )
 
 
-def _take_amounts(unread: Unread) -> Selection:
-    def cents(number: str, thousands: str) -> int | None:
-        amount = read_amount(number)
-        return amount and amount.cents * (1000 if thousands else 1)
-
-    least = most = None
-    if both := unread.take(_BETWEEN):
-        least, most = cents(both[1], both[2]), cents(both[3], both[4])
-    if (above := unread.take(_ABOVE)) and (least := cents(above[2], above[3])) is not None:
-        least += not above[1]
-    if (below := unread.take(_BELOW)) and (most := cents(below[2], below[3])) is not None:
-        most -= not below[1]
-    return Selection(least_total=least, most_total=most)
+def _has_unmet_or(unread: Unread, selection: Selection, customers: int) -> bool:
+    """Conditions of different kinds must all hold, so an "or" between them would be misread."""
+    codes = selection.ro_numbers, selection.part_numbers, selection.op_codes
+    counts = [customers, *map(len, (*codes, selection.opened, selection.closed))]
+    choices = sum(count - 1 for count in counts if count)
+    is_one_order = len(selection.ro_numbers) == 1
+    return not is_one_order and len(_OR_BETWEEN_CONDITIONS.findall(unread.text)) > choices
 
 
 def _take_periods(unread: Unread, selection: Selection, clues: Clues) -> tuple[Selection, bool]:
-    is_open = bool(unread.take(_STILL_OPEN))
+    """Also tells whether each date is clear."""
+    is_not_open, is_open = bool(unread.take(_NOT_OPEN)), bool(unread.take(_STILL_OPEN))
     fields = list(_FIELD.finditer(unread.text))
-    periods = find_periods(unread.text, clues.today, clues.date_order)
-    for start, end, period in periods:
+    found = find_periods(unread.text, clues.today, clues.date_order)
+    for start, end, _ in found:
         unread.strike(start, end)
+    is_clear = len(found) <= _MOST_PERIODS and all(one.period for one in found)
+    opened, closed = list[Period](), list[Period]()
+    for start, _, period in found[:_MOST_PERIODS]:
         field = next((f for f in reversed(fields) if f.start() < start), fields and fields[0])
-        if period and field and field[1]:
-            selection = replace(selection, closed=(*selection.closed, period))
-        elif period:
-            selection = replace(selection, opened=(*selection.opened, period))
-    if is_open or (fields and not periods and not tells_of_trouble(unread.text)):
-        is_closed = not is_open and any(field[1] for field in fields)
-        selection = replace(selection, is_open=True if is_open else False if is_closed else None)
-    return selection, not all(found.period for found in periods)
+        if period:
+            (closed if field and field[1] else opened).append(period)
+    selection = replace(selection, opened=narrowed(opened), closed=narrowed(closed))
+    says_closed = any(field[1] for field in fields) and not closed
+    if is_open or is_not_open or (says_closed and not tells_of_trouble(unread.text)):
+        selection = replace(selection, is_open=is_open)
+    return selection, is_clear
 
 
 def _take_order(unread: Unread, selection: Selection) -> tuple[Selection, bool, int | None]:
     for first, pattern in _FIRST_FEW.items():
         if found := list(unread.take_all(pattern)):
             numbers = [number for one in found for number in one.groups() if number]
-            count = count_of(numbers[0]) if numbers else 1 if _JUST_ONE.search(unread.text) else 0
-            return replace(selection, first=first), True, count or None
+            selection = replace(selection, first=first)
+            is_one = _JUST_ONE.search(unread.text) or (
+                selection.is_ranking and not _SEVERAL.search(f"{found[0][0]} {unread.text}")
+            )
+            count = count_of(numbers[0]) if numbers else 1 if is_one else 0
+            return selection, True, count or None
     return selection, False, None
 
 
 def _take_part_name(unread: Unread, selection: Selection, clues: Clues) -> Selection:
     """Its name may hold a word that look-ups use too, as "brake line" does."""
     words = telling_words(unread.text)
-    if not 0 < len(words) < 8 or not _ABOUT_A_PART.search(unread.text):
+    is_bare_name = len(words) > 1 and not _ABOUT_A_FAULT.search(unread.text)
+    if not 0 < len(words) < 8 or not (is_bare_name or _ABOUT_A_PART.search(unread.text)):
         return selection
     core = ".{0,20}?".join(map(re.escape, words))
     for form in (rf"\w+ {core} \w+", rf"{core} \w+", rf"\w+ {core}", core):

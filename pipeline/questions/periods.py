@@ -1,9 +1,10 @@
 """Find the days that a question is about. A date without a year is the latest that has begun."""
 
 import calendar
+import difflib
 import re
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
@@ -21,11 +22,15 @@ _UNIT = r"(day|week|wk|month|mo|mth|quarter|qtr|year|yr)s?"
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 COUNT = rf"(\d{{1,3}}|a|{'|'.join(_NUMBER_WORDS)})"
 _YEAR = r"(?:19|20)\d\d"
+_OF_A_YEAR = rf"(?:(?:,? | of |-|(?= ?') ?')({_YEAR}|(?<=')\d\d|(?:this|last) year))?"
+_OVER = "(?:over|(?:more|longer) than)"
+_OFTEN_MISSPELT = ("january", "february", "august", "september", "october", "november", "december")
 _ORDINAL = r"(\d\d?)(?:st|nd|rd|th)?"
 _TO = r" ?(?:-|–|~|\.\.|to|through|thru|until|till|到|至) ?(?:the )?"
 _LEADS_TO_A_MONTH = re.compile(
-    r"(?i)(?:\b(?:in|for|from|of|to|and|since|before|after|during|between|\w+ed) |-)$"
+    r"(?i)(?:\b(?:in|for|from|of|to|and|or|since|before|after|during|between|\w+ed) |-)$"
 )
+_FOLLOWS_A_MONTH = re.compile(rf" (?:ros|orders)\b|{_TO}{MONTH}")
 _IN_OTHER_WORDS = {
     "today|this morning|this afternoon|今天": (0, "day"),
     "day before yesterday|前天": (2, "day"),
@@ -40,6 +45,7 @@ _IN_OTHER_WORDS = {
 _OPEN_ENDED: dict[str, Callable[[Period], Period]] = {
     "since|on or after|starting|starting from": lambda period: Period(first=period.first),
     "until|till|through|up to|on or before|by": lambda period: Period(last=period.last),
+    "week of": lambda period: _calendar(period.first, "week", 0),
     "after|later than": lambda period: Period(first=period.last + _DAY),
     "before|prior to|earlier than": lambda period: Period(last=period.first - _DAY),
 }
@@ -79,6 +85,15 @@ def find_periods(text: str, today: date, order: DateOrder | None) -> list[FoundP
     return found
 
 
+def narrowed(periods: Sequence[Period]) -> tuple[Period, ...]:
+    """Two that overlap are both meant, as in "after May and before July". Others are choices."""
+    if len(periods) == 2:
+        first, last = max(one.first for one in periods), min(one.last for one in periods)
+        if first <= last:
+            return (Period(first, last),)
+    return tuple(periods)
+
+
 def _are_a_range(text: str, first: _Mention, last: _Mention) -> bool:
     between = text[first.end : last.start].lower()
     is_announced = re.search(r"(?i)\b(?:between|btwn?|b/w) $", text[: first.start][-10:])
@@ -88,10 +103,10 @@ def _are_a_range(text: str, first: _Mention, last: _Mention) -> bool:
 def _range(first: _Mention, last: _Mention, today: date) -> FoundPeriod:
     if last.has_year:
         closing = last.latest(today)
-        opening = closing and first.latest(closing.last)
+        opening = closing and first.latest(min(closing.last, date(2200, 1, 1)))
     else:
         opening = first.latest(today)
-        closing = opening and last.latest(opening.first + 364 * _DAY)
+        closing = opening and last.latest(max(opening.first, date(1900, 1, 1)) + 364 * _DAY)
     days = [*opening, *closing] if opening and closing else []
     return FoundPeriod(first.start, last.end, Period(min(days), max(days)) if days else None)
 
@@ -100,7 +115,7 @@ def _with_preposition(text: str, mention: _Mention, today: date) -> FoundPeriod:
     period, since = mention.latest(today), max(0, mention.start - 20)
     for words, widen in _OPEN_ENDED.items():
         found = re.compile(rf"(?i)\b(?:{words}) (?:the )?$").search(text, since, mention.start)
-        if found and period:
+        if found and period and date.min < period.first <= period.last < date.max:
             return FoundPeriod(found.start(), mention.end, widen(period))
     return FoundPeriod(mention.start, mention.end, period)
 
@@ -108,7 +123,9 @@ def _with_preposition(text: str, mention: _Mention, today: date) -> FoundPeriod:
 def _days(text: str, order: DateOrder | None) -> Iterator[_Mention]:
     def day_of(written: WrittenDate, year: int) -> Period | None:
         orders: tuple[DateOrder, ...] = (order,) if order else ("dmy", "mdy")
-        days = {day for each in orders if (day := written.read(each, year)) and day.year > 1900}
+        days = {
+            day for each in orders if (day := written.read(each, year)) and 1900 < day.year < 2200
+        }
         return Period(*days, *days) if len(days) == 1 else None
 
     for written in find_dates(text):
@@ -137,6 +154,7 @@ def _day_ranges(text: str) -> Iterator[_Mention]:
 
 def _named(text: str, today: date) -> Iterator[_Mention]:
     lowered = text.translate(_LOWER)  # str.lower() may change the length
+    lowered = re.sub(rf"(?<=[a-z])-(?={MONTH})", "~", lowered)  # as in "apr-jun"
 
     def each(form: str) -> Iterator[re.Match[str]]:
         return re.finditer(rf"(?<![a-z\d$-])(?:{form})(?![a-z\d]|-\d)", lowered)
@@ -149,6 +167,21 @@ def _named(text: str, today: date) -> Iterator[_Mention]:
             return fixed(found, _months(int(f"20{year}"[-4:]), month, length))
         return _Mention(*found.span(), lambda year: _months(year, month, length), has_year=False)
 
+    def month_in(month: int, found: re.Match[str], year: str | None) -> _Mention:
+        relative = {"this year": today.year, "last year": today.year - 1}
+        return yearly(found, month, 1, str(relative.get(year or "", year or "")))
+
+    def piece_of(whole: _Mention, which: str, unit: str) -> _Mention:
+        return replace(whole, in_year=lambda year: _piece(whole.in_year(year), which, unit))
+
+    for found in each(rf"(first|1st|second|2nd|last) (half|week) (?:of|in) ({MONTH}){_OF_A_YEAR}"):
+        if month := MONTHS.get(found[3]):
+            yield piece_of(month_in(month, found, found[4]), found[1], found[2])
+    # The \0 is what is left of "open" in "open for over a week".
+    age = rf"(?:(older than|(?<=\0 )(?:for )?{_OVER})|{_OVER}) {COUNT} {_UNIT}(?(1)| (?:old|ago))"
+    for found in each(age):
+        day = _ago(today, _UNITS[found[3][0]], count_of(found[2]))
+        yield fixed(found, Period(last=day - _DAY))
     for words, (back, unit) in _IN_OTHER_WORDS.items():
         yield from (fixed(found, _calendar(today, unit, back)) for found in each(words))
     for found in each(rf"(?:last|past|previous) {COUNT} {_UNIT}|past {_UNIT}"):
@@ -168,11 +201,15 @@ def _named(text: str, today: date) -> Iterator[_Mention]:
         yield yearly(found, int(found[2]), 1, found[1])
     for found in each(rf"(1[0-2]|0?[1-9])(?:/({_YEAR})|月份?)"):
         yield yearly(found, int(found[1]), 1, found[2])
-    for found in each(rf"({MONTH})\.?(?:(?:,? | of |-|(?= ?') ?')({_YEAR}|(?<=')\d\d))?"):
+    for found in each(rf"({MONTH})\.?{_OF_A_YEAR}"):
         is_led = _LEADS_TO_A_MONTH.search(text[: found.start()][-12:])  # "may" is also a word
-        is_clear = found[2] or is_led or re.match(r" (?:ros|orders)\b", lowered[found.end() :][:8])
+        is_clear = found[2] or is_led or _FOLLOWS_A_MONTH.match(lowered, found.end())
         if (month := MONTHS.get(found[1])) and (is_clear or len(found[1]) > 3):
-            yield yearly(found, month, 1, found[2])
+            yield month_in(month, found, found[2])
+    for found in each(rf"(?<=[ (])([adfjnos][a-z]{{4,9}}){_OF_A_YEAR}"):
+        is_led = _LEADS_TO_A_MONTH.search(text[: found.start()][-12:])
+        if is_led and (meant := difflib.get_close_matches(found[1], _OFTEN_MISSPELT, 1, 0.85)):
+            yield month_in(MONTHS[meant[0]], found, found[2])
     for found in each(rf"(?:in|during|since|for|from|before|after|opened|closed) ({_YEAR})"):
         yield replace(yearly(found, 1, 12, found[1]), start=found.start(1))
 
@@ -186,6 +223,18 @@ def count_of(word: str) -> int:
 def _months(year: int, month: int, length: int) -> Period:
     last = month + length - 1
     return Period(date(year, month, 1), date(year, last, calendar.monthrange(year, last)[1]))
+
+
+def _piece(month: Period | None, which: str, unit: str) -> Period | None:
+    if not month:
+        return None
+    days = _DAY * (7 if unit == "week" else 15)
+    if which in ("first", "1st"):
+        return Period(month.first, month.first + days - _DAY)
+    if unit == "half":
+        return Period(month.first + days, month.last)
+    last = month.last if which == "last" else month.first + 2 * days - _DAY
+    return Period(last - days + _DAY, last)
 
 
 def _ago(today: date, unit: str, count: int) -> date:

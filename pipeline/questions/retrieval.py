@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from accounts.orders.vault import Vault, are_one_person
 from knowledge.orders.embedders import Embedder, NoEmbedder
 from knowledge.orders.engines import Backend
+from knowledge.orders.keys import ro_key
 from knowledge.orders.lookups import Lookups
 from knowledge.orders.records import Order, Scope, Selection
 from knowledge.orders.search import embedded_by, search
@@ -49,14 +50,20 @@ class Retrieval:
         notes: tuple[str, ...] = ()
         selection = entities.selection
         if entities.mentions:
-            customers = self._customers(entities.mentions)
+            customers, are_all_known = self._customers(entities.mentions)
+            if customers and not are_all_known:
+                notes += ("Not every customer who was named was found.",)
             selection = replace(selection, customers=customers)
             if not self._are_one(customers):
                 if selection.is_ranking and self._role is Role.ADVISOR:
                     raise RefusedError(NO_RANKING)
-                notes = ("These are the orders of more than one customer.",)
+                notes += ("These are the orders of more than one customer.",)
         ids = self._lookups.ids(selection, min(limit, entities.count or limit))
         orders = self._orders(ids)
+        found = {ro_key(order.ro_number) for order in orders}
+        missing = [number for number in selection.ro_numbers if ro_key(number) not in found]
+        if missing and 0 < len(orders) < limit and not entities.count:
+            notes += (f"Not found, or not a match: RO {', '.join(missing)}.",)
         if selection.is_ranking and orders:
             text = summary.summarise_costs(orders, selection, None)
         elif plan.reading.intent is Intent.COST_LOOKUP:
@@ -91,15 +98,18 @@ class Retrieval:
     def _orders(self, ids: Sequence[int]) -> tuple[Order, ...]:
         return tuple(as_seen_by(self._role, o) for o in self._lookups.orders(ids).values())
 
-    def _customers(self, mentions: Sequence[Mention]) -> tuple[int, ...]:
+    def _customers(self, mentions: Sequence[Mention]) -> tuple[tuple[int, ...], bool]:
         """Two emails are two customers, but a name and a plate are one."""
         by_kind: dict[str, set[int]] = {}
+        found = {
+            one.identifiers: self._vault.find(self._scope, one.identifiers) for one in mentions
+        }
         for span, identifiers in mentions:
-            by_kind.setdefault(span.kind, set()).update(self._vault.find(self._scope, identifiers))
+            by_kind.setdefault(span.kind, set()).update(found[identifiers])
         ids = set.intersection(*by_kind.values())
         if len(ids) > _MOST_ENTRIES:
             raise RefusedError("That fits too many customers; add a phone, email, VIN or plate.")
-        return tuple(ids)
+        return tuple(ids), all(found.values())
 
     def _are_one(self, customers: Sequence[int]) -> bool:
         return len(customers) < 2 or are_one_person(self._vault.open(customers))

@@ -5,6 +5,7 @@ left. So a story that mentions a date or a price is still a story.
 """
 
 import re
+from dataclasses import replace
 
 from knowledge.orders.records import Selection
 from pipeline.questions.entities import Entities
@@ -36,20 +37,25 @@ def read_by_rules(entities: Entities) -> Reading:
 def strict_intent(entities: Entities) -> Intent | None:
     """What the question would be as a look-up. None if it has nothing valid to look up by."""
     selection = entities.selection
-    if entities.has_unclear_date:
+    if entities.doubt:
         return None
-    is_about_totals = selection.least_total is not None or selection.most_total is not None
+    said = (selection, *selection.without)
+    is_about_totals = any(one.bounds for one in said)
     has_anything = selection != Selection() or entities.mentions or entities.asks_order
     if selection.is_ranking or is_about_totals or (entities.asks_cost and has_anything):
         return Intent.COST_LOOKUP
     in_order = {
-        Intent.RO_LOOKUP: selection.ro_numbers,
+        Intent.RO_LOOKUP: selection.ro_numbers or selection.ro_range,
         Intent.CUSTOMER_LOOKUP: entities.mentions,
         Intent.PART_LOOKUP: selection.part_numbers or selection.part_name,
         Intent.OPCODE_LOOKUP: selection.op_codes,
+    }
+    ruled_out = {
+        Intent.PART_LOOKUP: any(one.part_numbers or one.part_name for one in said),
+        Intent.OPCODE_LOOKUP: any(one.op_codes for one in said),
         Intent.DATE_LOOKUP: has_anything,
     }
-    return next((intent for intent, found in in_order.items() if found), None)
+    return next((intent for intent, it in (*in_order.items(), *ruled_out.items()) if it), None)
 
 
 def dates_of_a_search(entities: Entities) -> Selection | None:
@@ -57,9 +63,11 @@ def dates_of_a_search(entities: Entities) -> Selection | None:
     asked = entities.selection
     is_short = len(telling_words(entities.rest)) <= _WORDS_OF_A_STORY
     is_about_orders = _ORDERS.search(entities.rest) or not tells_of_trouble(entities.rest)
-    if (asked.opened or asked.closed) and is_short and is_about_orders:
-        return Selection(opened=asked.opened, closed=asked.closed)
-    return None
+    without = tuple(one for one in asked.without if one.opened or one.closed)
+    dates = Selection(opened=asked.opened, closed=asked.closed, without=without)
+    if _ORDERS.search(entities.rest):
+        dates = replace(dates, is_open=asked.is_open)
+    return dates if dates != Selection() and is_short and is_about_orders else None
 
 
 def _tolerated_words(entities: Entities, is_trouble: bool, is_work: bool) -> int:

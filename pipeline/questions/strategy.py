@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from knowledge.orders.amounts import without_amounts
 from knowledge.orders.keys import tenant_key
-from knowledge.orders.records import Order, Scope
+from knowledge.orders.records import Chunk, Order, Scope
+from knowledge.redacted import Redacted
 from pipeline.questions.classifier import Classified
 from pipeline.questions.entities import Entities
 from pipeline.questions.request import Caller, Intent, Reading, Role
@@ -36,7 +38,7 @@ def make_plan(
         return Plan(model.reading if intent is rules.intent else rules, entities)
     if not intent.is_strict:
         return Plan(rules if entities.is_announced else model.reading, entities)
-    if not strict_intent(entities) and not entities.has_unclear_date and model.pointers:
+    if not strict_intent(entities) and not entities.doubt and model.pointers:
         found = read("; ".join(f"{cue} {text}" for cue, text in model.pointers))
         entities = replace(entities, selection=found.selection, mentions=found.mentions)
     if intent is Intent.COST_LOOKUP:
@@ -74,4 +76,7 @@ def refusal(plan: Plan, role: Role, may_find_customers: bool) -> str | None:
 def as_seen_by(role: Role, order: Order) -> Order:
     if role is not Role.TECHNICIAN:
         return order
-    return replace(order, total_due=None, labor_total=None, parts_total=None, currency="")
+    chunks = tuple(Chunk(field, Redacted(without_amounts(text))) for field, text in order.chunks)
+    return replace(
+        order, total_due=None, labor_total=None, parts_total=None, currency="", chunks=chunks
+    )

@@ -7,12 +7,13 @@ from datetime import date
 from knowledge.orders.amounts import as_money
 from knowledge.orders.dates import in_words
 from knowledge.orders.lookups import Totals
-from knowledge.orders.records import Order, Period, Selection
+from knowledge.orders.records import Bounds, Order, Period, Selection, Sum
 
 NOT_FOUND = "No relevant records found."
 NO_COSTS = "No cost data available."
 
-_MOST_NAMED = 10
+_MOST_NAMED, _MOST_LINES = 10, 30
+_SUMS: dict[Sum, str] = {"total_due": "total due", "labor_total": "labour", "parts_total": "parts"}
 _FIRST = {"dearest": "most expensive", "cheapest": "cheapest"}
 
 
@@ -25,11 +26,16 @@ def describe(order: Order, as_of: date | None = None) -> str:
         dates.append(f"no closing date as of {in_words(as_of)}" if as_of else "no closing date")
     total = "" if order.total_due is None else as_money(order.total_due, order.currency)
     fields = {
-        "labour": ", ".join(order.op_codes),
-        "parts": ", ".join(map(str, order.parts)),
+        "labour": listed(order.op_codes),
+        "parts": listed(order.parts),
         "total due": total,
     }
     return "; ".join([", ".join(dates), *(f"{name} {it}" for name, it in fields.items() if it)])
+
+
+def listed(lines: Sequence[object]) -> str:
+    more = f" and {len(lines) - _MOST_LINES:,} more" if lines[_MOST_LINES:] else ""
+    return ", ".join(map(str, lines[:_MOST_LINES])) + more
 
 
 def summarise_search(orders: Sequence[Order]) -> str:
@@ -46,7 +52,7 @@ def summarise_search(orders: Sequence[Order]) -> str:
 def summarise_lookup(orders: Sequence[Order], selection: Selection, totals: Totals) -> str:
     if not orders:
         return NOT_FOUND
-    if totals.orders == 1 and selection.ro_numbers:
+    if totals.orders == 1 and len(selection.ro_numbers) == 1:
         order = orders[0]
         notes = (f"{field.title()}: {text}" for field, text in order.notes.items())
         return "\n".join([f"RO {order.ro_number}: {describe(order)}.", *notes])
@@ -60,8 +66,10 @@ def summarise_costs(orders: Sequence[Order], selection: Selection, totals: Total
         return NOT_FOUND
     if not orders or (totals and not totals.priced):
         return NO_COSTS
+    measure = "" if selection.measure == "total_due" else f" for {_SUMS[selection.measure]}"
     if not totals:
-        which = " ".join([f"The {_FIRST[selection.first]}", _plural(orders), *criteria(selection)])
+        first = f"The {_FIRST[selection.first]} {_plural(orders)}{measure}"
+        which = " ".join([first, *criteria(selection)])
         return f"{which}: {'; '.join(map(_with_costs, orders[:_MOST_NAMED]))}."
     if totals.orders == 1:
         return f"{_with_costs(orders[0])}."
@@ -71,7 +79,8 @@ def summarise_costs(orders: Sequence[Order], selection: Selection, totals: Total
     mean = as_money(round(totals.cents / totals.priced), totals.currency)
     unpriced = totals.orders - totals.priced
     rest = f" Left out for want of a total: {unpriced}." if unpriced else ""
-    return f"{_counted(totals.orders, selection)}: {whole} in all, {mean} on average.{rest}"
+    sums = f"{whole} in all{measure}, {mean} on average"
+    return f"{_counted(totals.orders, selection)}: {sums}.{rest}"
 
 
 def excerpt(text: str, length: int = 300) -> str:
@@ -80,11 +89,7 @@ def excerpt(text: str, length: int = 300) -> str:
 
 
 def _with_costs(order: Order) -> str:
-    amounts = {
-        "total due": order.total_due,
-        "labour": order.labor_total,
-        "parts": order.parts_total,
-    }
+    amounts = {words: getattr(order, name) for name, words in _SUMS.items()}
     known = (f"{n} {as_money(c, order.currency)}" for n, c in amounts.items() if c is not None)
     return f"RO {order.ro_number}, {', '.join(known)}"
 
@@ -106,19 +111,33 @@ def criteria(selection: Selection) -> Iterator[str]:
     """So that the asker sees how the question was understood."""
     if selection.customers is not None:
         yield "for that customer or vehicle"
-    if selection.part_numbers or selection.part_name:
-        yield f"with part {' or '.join(selection.part_numbers) or selection.part_name}"
+    if selection.ro_range:
+        yield f"numbered {' to '.join(selection.ro_range)}"
+    joint = " and " if selection.needs_all_codes else " or "
+    for parts in filter(None, (joint.join(selection.part_numbers), selection.part_name)):
+        yield f"with part {parts}"
     if selection.op_codes:
-        yield f"with op code {' or '.join(selection.op_codes)}"
+        yield f"with op code {joint.join(selection.op_codes)}"
     for name, periods in (("opened", selection.opened), ("closed", selection.closed)):
         if periods:
             yield f"{name} {' or '.join(map(_period_in_words, periods))}"
     if selection.is_open is not None:
         yield "not yet closed" if selection.is_open else "closed"
-    if selection.least_total is not None:
-        yield f"from {as_money(selection.least_total)}"
-    if selection.most_total is not None:
-        yield f"up to {as_money(selection.most_total)}"
+    yield from map(_bounds_in_words, selection.bounds)
+    for unwanted in selection.without:
+        numbers = unwanted.ro_numbers and f"RO {', '.join(unwanted.ro_numbers)}"
+        yield f"except {numbers or ' '.join(['those', *criteria(unwanted)])}"
+
+
+def _bounds_in_words(bounds: Bounds) -> str:
+    least, most = (
+        None if cents is None else as_money(cents) for cents in (bounds.least, bounds.most)
+    )
+    if least and most:
+        amount = least if least == most else f"{least} to {most}"
+    else:
+        amount = f"{least} or more" if least else f"{most} or less"
+    return f"with {_SUMS[bounds.of]} of {amount}"
 
 
 def _period_in_words(period: Period) -> str:

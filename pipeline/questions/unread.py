@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterator
 
 
+def whole_words(pattern: str) -> re.Pattern[str]:
+    """Unlike \\b, this finds a border beside Chinese."""
+    return re.compile(rf"(?i)(?<![a-z\d])(?:{pattern})(?![a-z\d])")
+
+
 class Unread:
     def __init__(self, text: str) -> None:
         self.text = text

@@ -18,6 +18,7 @@ _FAULT_CODE = re.compile(r"(?i)\b[PBCU][0-3][0-9A-F]{3}\b")  # SAE J2012
 _TROUBLE = re.compile(
     r"(?i)\b(?:no|not|won.?t|can.?t|doesn.?t|hard to) (?:start|work|run|open|close|go|charg)(?!ed)"
     r"|\bpull(?:s|ing)?(?: to the)? (?:left|right)\b"
+    r"|\b(?:no power|not closing|cut(?:s|ting)? out|flat t[iy]re|(?:t[iy]re|goes|went|is) flat)\b"
 )
 
 

@@ -53,6 +53,8 @@ def test_a_group_is_seen_only_with_that_scope(workshop):
     [
         ("technician", "total for RO 5106", True),
         ("technician", "ROs over $500", True),
+        ("technician", "ROs not over $500", True),
+        ("technician", "highest labor", True),
         ("technician", "most expensive RO", True),
         ("technician", "noor@example.com", True),
         ("technician", "RO 5101 for Noor Haddad", True),
@@ -77,6 +79,15 @@ def test_a_technician_never_sees_an_amount(workshop, with_writer, site):
     assert not re.search(r"830\.|740\.", shown)
 
 
+def test_nor_the_amounts_in_a_note(workshop):
+    note = "Quoted $1,450.00, then 300 dollars, total 750.00. 12.60 V at 4500 miles. 收费200元"
+    workshop.load([{"ro_number": "6000", "cause": note}])
+    assert workshop.ask("RO 6000", "technician").orders[0].notes["cause"] == (
+        "Quoted [AMOUNT], then [AMOUNT], total [AMOUNT]. 12.60 V at 4500 miles. 收费[AMOUNT]"
+    )
+    assert note in workshop.ask("RO 6000", "advisor").text
+
+
 @pytest.mark.parametrize(
     ("question", "text"),
     [
@@ -88,11 +99,66 @@ def test_a_technician_never_sees_an_amount(workshop, with_writer, site):
         ("cost of RO 5104", "RO 5104, total due $258.00, labour $140.00, parts $118.00."),
         ("most expensive RO", "The most expensive order: RO 5106, total due $830.00, labour"),
         ("total of the last 3 ROs", "3 orders: $159.00 in all, $79.50 on average. Left out"),
+        ("total labor in April", "2 orders opened from 1 April 2026 to 30 April 2026: $200.00 in"),
+        ("highest labor", "The most expensive order for labour: RO 5104,"),
+        ("parts over $700 or so", "RO 5106, total due $830.00"),
+        ("ROs not over $70", "3 orders except those with total due of 70.01 or more: $120.00"),
+        ("BR10 except RO 5103", "1 order with op code BR10 except RO 5103: RO 5109."),
         ("ROs closed in March", "2 orders closed from 1 March 2026 to 31 March 2026: RO 5102,"),
     ],
 )
 def test_the_plain_answers(workshop, question, text):
     assert workshop.ask(question).text.startswith(text)
+
+
+@pytest.mark.parametrize(
+    ("question", "decision", "note"),
+    [
+        ("Honda orders in April", "lookup", "Not taken as a condition: Honda."),
+        ("orders for Noor Haddad and John Smith", "lookup", "Not every customer who was named"),
+        ("ROs 5101 and 7201", "lookup", "Not found, or not a match: RO 7201."),
+        ("orders in April except Maya Torres", "search", "What to leave out was not understood"),
+        ("ROs in May with no parts", "search", "What to leave out was not understood"),
+        ("op code TY10 or part 33100-AG3", "search", 'A look-up takes "or" only between'),
+        ("ROs under $60 or over $500", "search", 'A look-up takes "or" only between'),
+        ("ROs in May with no parts cost", "search", "What to leave out was not understood"),
+        ("ROs in May over $1,2,3", "search", "An amount was ignored"),
+        ("brake jobs over $200", "search", "These are the closest matches, whatever their amounts"),
+        ("Noor Haddad brake noise", "search", "These are the closest matches among all customers"),
+    ],
+)
+def test_no_condition_is_dropped_in_silence(workshop, question, decision, note):
+    answer = workshop.ask(question)
+    assert (answer.decision, answer.notes[0][: len(note)]) == (decision, note)
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "no power on hills since monday",
+        "came in yesterday with no display",
+        "most expensive scooter we sell and it shakes",
+    ],
+)
+def test_a_short_story_is_no_look_up(workshop, story):
+    assert workshop.ask(story).decision == "search"
+
+
+def test_a_search_keeps_to_the_dates_that_are_left(workshop):
+    assert "5103" in workshop.numbers("brake jobs")
+    assert "5103" not in workshop.numbers("brake jobs not in April")
+
+
+@pytest.mark.parametrize(
+    "question", ["4/20 " * 2000, "after 9999-12-31", "from 9999-12-30 to May", "before 0001-01"]
+)
+def test_dates_beyond_reason_get_an_answer(workshop, question):
+    assert workshop.ask(question).text
+
+
+def test_an_order_with_endless_lines_has_a_short_summary(workshop):
+    workshop.load([{"ro_number": "6000", "operation": f"OP{at}"} for at in range(100)])
+    assert workshop.ask("RO ٦٠٠٠").text.endswith("OP28, OP29 and 70 more.")
 
 
 def test_a_limit_does_not_falsify_a_count_or_a_sum(workshop):
@@ -192,6 +258,12 @@ def test_only_redacted_text_leaves(workshop, site):
     assert not re.search(rb"0141|0124", sent)
 
 
+def test_a_phone_that_was_taken_for_a_code_does_not_leave(with_writer, site):
+    site.answer = lambda request: completion("See the orders.")
+    assert with_writer("part 45022-AG2 or 2025550141").orders
+    assert b"0141" not in site.requests[0].body
+
+
 def test_an_azure_address_keeps_its_version_and_gets_the_token(workshop, site):
     site.answer = lambda request: completion("RO 5101 is closed.")
     url = f"{site.url}/openai/v1/?api-version=preview"
@@ -250,6 +322,7 @@ def test_a_sentence_model_finds_other_words_for_the_same(workshop, sentence_mode
 
 
 _PIECES = "RO|part|op code|5101|'|\"|%|\\|*|-|;|and|to|since|May|31|0|9999|last|months|top|$|over"
+_PIECES += "|not|except|or|both|labor|$5|zero|ROs|5109|older than|week of|first half of|BR10"
 _PIECES += "|between|1/1|0001-01-01|9999-12-31|after|before|vin|plate|@|noor|王|İ|ſ|²|٣|\0|\ud800"
 
 
