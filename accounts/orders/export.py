@@ -23,7 +23,11 @@ from knowledge.tables import Column, read_tables
 T = TypeVar("T")
 
 MAX_NOTE, MAX_CELL = 100_000, 300  # characters
-_NOTHING = re.compile(r"(?i)[-–—?\s]*|n/?a|none|null|nil|nan|nat|unknown|tbd|0000-00-00.*")
+_NOTHING = re.compile(r"(?i)[-–—?\s]*|n/?a|none|null|nil|nan|nat|unknown|tbd")
+_ALSO_A_NAME = ("Na", "Nan", "Nat", "Nil", "Null")
+_NO_DAY = re.compile(r"0+[-/.]0+[-/.]0+(?: .*)?|0+|[/. ]+")
+_AS_TEXT = re.compile(r"""^(?:="(.*)"|'(.+))$""")  # how a number is kept from a spreadsheet
+_NEXT_CODE = re.compile(r" ?[|;] ?|, ")
 _STILL_OPEN = re.compile(r"(?i)open|pending|in progress|wip")
 _FLOAT_TAIL = re.compile(r"^(\d{4,})\.0$")  # of 410066.0, as pandas writes it
 _EXPONENT = re.compile(r"(\d)[.,](\d+)[Ee]\+(\d\d?)")
@@ -64,13 +68,7 @@ def read_export(
     lines = [line for group in by_order.values() for line in group]
     dates = read_dates(_cells_of(columns.DATES, lines), date_order, today)
     amounts = read_amounts(_cells_of(columns.AMOUNTS, lines))
-    # Either each line repeats its order's sum, or each has its own share of it.
-    by_line = {
-        name
-        for name in ("labor_total", "parts_total")
-        for group in by_order.values()
-        if len({amounts[cell].cents for cell in _values(group, name)}) > 1
-    }
+    by_line = {name for group in by_order.values() for name in _shares_in(group, amounts)}
     orders = [_order(key[0], group, dates, amounts, by_line) for key, group in by_order.items()]
     headings = dict.fromkeys(heading for table in tables for heading in table.headings)
     unused = [h for h in headings if not any(c.positions_in([h]) for c in columns.COLUMNS)]
@@ -86,13 +84,16 @@ def _filled(values: Mapping[str, str], where: str) -> Iterator[tuple[str, str]]:
         if name in _NUMBERS:
             cell = _as_typed(cell, f"{where}, {name}", may_be_grouped=name == "ro_number")
         is_open = name == "ro_close_date" and _STILL_OPEN.fullmatch(cell)
-        if cell and not is_open and not _NOTHING.fullmatch(cell):
+        is_no_day = name.endswith("_date") and _NO_DAY.fullmatch(cell)
+        is_a_name = name in ("first_name", "last_name") and cell in _ALSO_A_NAME
+        if is_a_name or not (is_open or is_no_day or _NOTHING.fullmatch(cell)):
             yield name, cell
 
 
 def _as_typed(number: str, where: str, may_be_grouped: bool) -> str:
     """Undo what a spreadsheet does to an identifier that it takes for a quantity."""
-    number = _FLOAT_TAIL.sub(r"\1", unicodedata.normalize("NFKC", number))
+    number = _AS_TEXT.sub(r"\1\2", unicodedata.normalize("NFKC", number))
+    number = _FLOAT_TAIL.sub(r"\1", number)
     if short := _EXPONENT.fullmatch(number):
         digits, length = short[1] + short[2], int(short[3]) + 1
         if len(digits) < length or digits[length:].strip("0"):
@@ -135,6 +136,28 @@ def _agreed(lines: Sequence[_Line], name: str, meaning: Callable[[str], T]) -> T
     return meaning(filled[0].cells[name]) if filled else None
 
 
+def _shares_in(lines: Sequence[_Line], amounts: Mapping[str, Amount]) -> set[str]:
+    """The columns in which each line has its share of the sum, and does not repeat the sum."""
+    total, labor, parts = (
+        [amounts[cell].cents for cell in _values(lines, column.name)] for column in columns.AMOUNTS
+    )
+    adds_up = total and sum(labor + parts) == total[0] != sum(labor[:1] + parts[:1])
+    both = {"labor_total": labor, "parts_total": parts}
+    return {
+        name for name, cents in both.items() if len(set(cents)) > 1 or (adds_up and any(cents[1:]))
+    }
+
+
+def _parts_in(cells: Mapping[str, str]) -> list[Part]:
+    """A cell may list several numbers. Names count only if there is one for each."""
+    numbers, name = _NEXT_CODE.split(cells.get("part_number", "")), cells.get("part_name", "")
+    if len(numbers) == 1:
+        return [Part(numbers[0], name)]
+    if len(names := re.split(" ?[|;] ?", name)) == len(numbers):
+        return list(map(Part, numbers, names))
+    return [*(Part(number, "") for number in numbers), Part("", name)]
+
+
 def _order(
     tenant: str,
     lines: Sequence[_Line],
@@ -147,15 +170,16 @@ def _order(
             return sum(amounts[share].cents for share in shares)
         return _agreed(lines, name, lambda cell: amounts[cell].cents)
 
-    opened, closed = (_agreed(lines, column.name, dates.__getitem__) for column in columns.DATES)
+    opened, closed = (_agreed(lines, column.name, dates.get) for column in columns.DATES)
     total_due, labor_total, parts_total = (cents(column.name) for column in columns.AMOUNTS)
     priced = (amounts[cell] for column in columns.AMOUNTS for cell in _values(lines, column.name))
-    parts = (Part(c.get("part_number", ""), c.get("part_name", "")) for _, c in lines)
+    parts = (part for line in lines for part in _parts_in(line.cells))
+    codes = (code for cell in _values(lines, "operation") for code in _NEXT_CODE.split(cell))
     order = Order(
         *(tenant, lines[0].cells["ro_number"], opened, closed),
         *(total_due, labor_total, parts_total),
         currency=next((amount.currency for amount in priced if amount.currency), ""),
-        op_codes=tuple(dict.fromkeys(_values(lines, "operation"))),
+        op_codes=tuple(dict.fromkeys(filter(None, codes))),
         parts=tuple(dict.fromkeys(filter(any, parts))),
     )
     notes = {field: "\n".join(dict.fromkeys(_values(lines, field))) for field in NOTE_FIELDS}

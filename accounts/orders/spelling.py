@@ -13,6 +13,7 @@ _TIME = re.compile(r"(?i),?(?:T| at | )\d\d?[:h]\d\d.{0,40}$")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4,6}Z?|\.0)?")
 _SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?")  # a spreadsheet's count of days
 _SERIAL_ZERO = date(1899, 12, 30)
+_NO_CHARGE = re.compile(r"(?i)^(?:([$€£]) ?-|n/c|no charge)$")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _YEAR = timedelta(366)
 
@@ -45,7 +46,8 @@ def read_dates(cells: Mapping[str, str], order: DateOrder | None, today: date) -
             f"{one} has the month first, and {other} the day; "
             "mend one of them, or say which is meant with orders.date_order"
         )
-    return {cell: day for cell, day in whole[0].items() if day}
+    # Systems write 1900-01-01 or 9999-12-31 for "none".
+    return {cell: day for cell, day in whole[0].items() if day and 1901 < day.year < 2999}
 
 
 def _drop_unlikely(
@@ -80,7 +82,7 @@ def _written(cell: str, where: str) -> WrittenDate:
 def read_amounts(cells: Mapping[str, str]) -> dict[str, Amount]:
     marks, amounts = decimal_marks(cells), {}
     for cell, where in cells.items():
-        if not (amount := read_amount(cell, marks)):
+        if not (amount := read_amount(_NO_CHARGE.sub(r"\g<1>0", cell), marks)):
             raise InputError(f"{where}: this is not an amount, such as 1234.50")
         amounts[cell] = amount
     return amounts

@@ -155,3 +155,37 @@ def test_a_workbook_with_a_dealers_headings():
 def test_a_bad_row_is_named(change, complaint):
     with pytest.raises(InputError, match=complaint):
         read_export(write_orders([ROWS[0] | change]), None, None, TODAY)
+
+
+@pytest.mark.parametrize("cell", ["1900-01-01", "12/30/1899", "9999-12-31", "00/00/0000", "/ /"])
+def test_a_stand_in_for_no_date_is_none(cell):
+    assert read({"ro_close_date": cell})[0].closed is None
+
+
+def test_what_spreadsheets_write_for_text_and_for_nought():
+    one, other = read(
+        {"ro_number": '="00101"', "total_due": "$ -"}, {"ro_number": "'102", "total_due": "N/C"}
+    )
+    assert (one.ro_number, one.total_due, other.ro_number, other.total_due) == (
+        "00101",
+        0,
+        "102",
+        0,
+    )
+
+
+def test_a_cell_may_list_several_codes():
+    (order,) = read({"operation": "A1|B2", "part_number": "11-A; 22-B", "part_name": "Pad; Rotor"})
+    assert order.op_codes == ("A1", "B2")
+    assert order.parts == (Part("11-A", "Pad"), Part("22-B", "Rotor"))
+
+
+@pytest.mark.parametrize(("total", "labor"), [("100", 10000), ("50", 5000)])
+def test_the_total_tells_equal_shares_from_a_repeated_sum(total, labor):
+    line = {"ro_number": "1", "labor_total": "50", "total_due": total}
+    assert read(line | {"operation": "A"}, line | {"operation": "B"})[0].labor_total == labor
+
+
+def test_a_name_that_reads_like_a_blank_is_kept():
+    path = write_orders([{"ro_number": "1", "first_name": "Nan", "last_name": "Li"}])
+    assert read_export(path, "north", None, TODAY).orders[0].person.name == "Nan Li"
