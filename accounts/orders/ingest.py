@@ -1,5 +1,6 @@
 """Split an export into safe rows, redacted chunks and vault entries: all of it, or nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
@@ -11,6 +12,7 @@ from accounts.orders.known import known_values
 from accounts.orders.people import Person
 from accounts.orders.vault import Vault
 from accounts.redaction import Kind, find, redact
+from accounts.redaction.lexicon import given_names
 from knowledge.orders.database import Database, analyse
 from knowledge.orders.embedders import Embedder
 from knowledge.orders.keys import code_key, ro_key
@@ -18,6 +20,8 @@ from knowledge.orders.records import Chunk, Order, Part, Scope
 from knowledge.orders.saving import BATCH, OrderWriter
 from knowledge.orders.vectors import cut
 from knowledge.redacted import Redacted
+
+_WRITTEN_AS_A_PHONE = re.compile(r"\+\d|(?<![\w-])\d{3}\)?[ .-]?\d{3}[ .-]\d{4}(?![\w-])")
 
 
 def import_orders(
@@ -91,10 +95,23 @@ class _Masker:
     def _field(self, text: str) -> str:
         """A part's name stays as it is, "Bosch Icon" too, unless somebody typed a person in."""
         if text not in self._checked:
-            has_email = any(span.kind is Kind.EMAIL for span in find(text))
-            is_personal = has_email or known_values(text, self._known.intersection)
+            is_personal = _shows_a_person(text) or known_values(text, self._known.intersection)
             self._checked[text] = self._redacted(text) if is_personal else text
         return self._checked[text]
+
+
+def _shows_a_person(field: str) -> bool:
+    """Only plain signs count: a part number may look like a phone, and a brand like a name."""
+    has_a_word = any(word.isalpha() and len(word) > 2 for word in field.split())
+    for span in find(field):
+        words = field[span.start : span.end].lower().split()
+        is_a_name = span.kind is Kind.PERSON and len(words) > 1 and words[0] in given_names()
+        is_a_phone = span.kind is Kind.PHONE and _WRITTEN_AS_A_PHONE.search(field)
+        if span.kind is Kind.EMAIL or is_a_name:
+            return True
+        if has_a_word and (is_a_phone or span.kind is Kind.VIN):
+            return True
+    return False
 
 
 def _codes_of(order: Order) -> list[str]:

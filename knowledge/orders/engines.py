@@ -108,7 +108,11 @@ class Sqlite:
         with self.engine.connect() as connection:
             connection.exec_driver_sql("INSERT INTO order_terms(order_terms) VALUES ('optimize')")
             connection.exec_driver_sql("VACUUM")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise InputError(
+                    f"the change is made, but old content may remain in {self._path} while "
+                    "another program reads it; it goes when all have closed the file"
+                )
 
     def cell(self, vector: Packed) -> object:
         return vector.tobytes()

@@ -1,6 +1,7 @@
 """Each test runs on SQLite and on PostgreSQL."""
 
 import json
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -11,8 +12,8 @@ from accounts.orders import erasure
 from accounts.orders.keys import VaultKey, new_key
 from accounts.orders.vault import Vault
 from knowledge.errors import InputError
-from knowledge.orders import schema, systems
-from knowledge.orders.database import VERSION_TABLE
+from knowledge.orders import engines, schema, systems
+from knowledge.orders.database import VERSION_TABLE, Database
 from knowledge.orders.records import Scope
 from tests.support.workshop import ROWS, personal_values_in
 
@@ -39,6 +40,18 @@ def test_nothing_personal_is_stored_in_clear(workshop):
     stored = workshop.everything_stored()
     assert b"Pads are glazed" in stored
     assert personal_values_in(stored) == set()
+
+
+def test_a_stranger_in_a_line_is_masked_and_a_brand_is_not(workshop):
+    names = {
+        "Key for Dave Kowalczyk": "Key for [PERSON]",
+        "Sublet, call 303-555-0188": "Sublet, call [PHONE]",
+        "Key cut to 1HGCM82633A004352": "Key cut to [VIN]",
+        "Bosch Icon wiper": "Bosch Icon wiper",
+        "Filter 9091510003": "Filter 9091510003",
+    }
+    workshop.load([{"ro_number": "6000", "part_name": name} for name in names])
+    assert [part.name for part in workshop.ask("RO 6000").orders[0].parts] == [*names.values()]
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(workshop):
@@ -150,6 +163,17 @@ def test_erasing_leaves_only_the_books(workshop, value):
     (order,) = workshop.ask("RO 5101").orders
     assert (order.total_due, order.op_codes, order.chunks) == (8900, ("TY10",), ())
     assert workshop.numbers("maya@example.com") == ["5103"]
+
+
+def test_a_reader_that_keeps_erased_pages_alive_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setattr(engines, "_PATIENCE", 0)
+    with closing(Database(f"sqlite:///{tmp_path / 'orders.db'}")) as database:
+        with database.writing():
+            pass
+        with database.reading() as connection:
+            connection.execute(select(schema.state)).all()
+            with pytest.raises(InputError, match="old content may remain"):
+                database.purge()
 
 
 def test_erasing_by_a_car_that_was_sold_is_refused(workshop):
