@@ -61,6 +61,41 @@ def test_a_mail_about_something_else_gets_none(draft):
     assert repairs(draft("How long is the warranty? Do you repair lamps? Order 5101.")) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("Any update on my scooter? I left it on Monday.", ["5110"]),
+        ("When can I collect my bike?", ["5110"]),
+        ("The controller you installed has failed again.", ["5110"]),
+        ("About my repair order 10/05/2026", ["5110"]),
+        ("我的车修好了吗", ["5110"]),
+        ("Question about invoice 5101", ["5101"]),
+        ("Question about invoice 5103", []),
+        ("Is my repair 5103 done?", []),
+        ("When will my refund be ready?", []),
+        ("I want to cancel my service plan.", []),
+        ("What are the opening hours of your workshop?", []),
+        ("I dropped off the return parcel. See www.example.ro 5101", []),
+        ("I ride 5101 miles a year.", []),
+    ],
+)
+def test_which_mails_are_about_a_repair(draft, text, numbers):
+    assert repairs(draft(text)) == numbers
+
+
+def test_a_helpdesks_ticket_number_raises_no_flag(draft):
+    assert draft("Ticket #88231: hello")["reasons"] == []
+    assert draft("Ticket #88231: hello", proven=False)["reasons"] == []
+
+
+def test_without_names_an_address_is_ones_own_only_with_one_phone_or_vehicle(draft, workshop):
+    nameless = {"customer_name": "", "customer_email": "desk@example.com"}
+    workshop.load([ROWS[0] | nameless, ROWS[0] | nameless | {"ro_number": "5200", "vin": ""}])
+    assert repairs(draft("RO 5101?", "desk@example.com")) == ["5101"]
+    workshop.load([ROWS[2] | nameless])
+    assert repairs(draft("RO 5101?", "desk@example.com")) == []
+
+
 def test_an_address_that_several_customers_share_gets_none(draft, workshop):
     workshop.load([ROWS[2] | {"ro_number": "5200", "customer_email": "noor@example.com"}])
     assert repairs(draft("What of RO 5200 and RO 5101?")) == []
