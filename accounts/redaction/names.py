@@ -213,7 +213,7 @@ def _introduced(tokens: Tokens, at: int) -> int | None:
     if cue in _TITLES or cue in _DOUBTFUL_TITLES:
         return at + 1 if _is_titled(tokens, at + 1) else None
     if cue in _CERTAIN_CUES and tokens.words[at - 1].plain not in _NAMED_THINGS:
-        name = at + 2 if tokens.words[at + 1].plain in ("is", "was", "him", "her") else at + 1
+        name = at + 2 if tokens.words[at + 1].plain in ("is", "was") else at + 1
         return name if _is_stated(tokens, name) else None
     return None
 
