@@ -11,8 +11,10 @@ from sqlalchemy import Connection, inspect, text, update
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, SQLAlchemyError
 
 from knowledge.errors import InputError
-from knowledge.orders.engines import Backend, Postgres, Sqlite
+from knowledge.orders.backend import Backend
+from knowledge.orders.postgres import Postgres
 from knowledge.orders.schema import metadata, state
+from knowledge.orders.sqlite import Sqlite
 
 FORMAT = "1"
 VERSION_TABLE = "store_format"

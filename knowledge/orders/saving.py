@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, delete, func, insert, select, update
 
 from knowledge.errors import InputError
+from knowledge.orders.backend import Backend
 from knowledge.orders.embedders import Embedder
-from knowledge.orders.engines import Backend
 from knowledge.orders.keys import code_key, name_key, ro_key
 from knowledge.orders.lookups import Lookups, all_tenants
 from knowledge.orders.records import Order, Scope

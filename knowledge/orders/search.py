@@ -11,7 +11,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, Text, cast, func, select
 
-from knowledge.orders.engines import Backend, Packed
+from knowledge.orders.backend import Backend, Packed
 from knowledge.orders.records import Scope
 from knowledge.orders.schema import orders, state
 from knowledge.orders.vectors import FULL_PRODUCT, unmasked

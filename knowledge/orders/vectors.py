@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from knowledge.embeddings import Vectors, unit
+from knowledge.orders.backend import Packed
 from knowledge.orders.embedders import Embedder
-from knowledge.orders.engines import Packed
 from knowledge.orders.records import Order
 from knowledge.orders.systems import systems_in
 from knowledge.redacted import Redacted

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 
 from accounts.orders.vault import Vault, are_one_person
+from knowledge.orders.backend import Backend
 from knowledge.orders.embedders import Embedder, NoEmbedder
-from knowledge.orders.engines import Backend
 from knowledge.orders.keys import ro_key
 from knowledge.orders.lookups import Lookups
 from knowledge.orders.records import Order, Scope, Selection

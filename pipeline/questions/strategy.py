@@ -15,6 +15,7 @@ from pipeline.questions.rules import SURE, read_by_rules, strict_intent
 
 NO_RANKING = "An advisor may not rank orders across customers."
 _LEAST_CONFIDENCE = 0.6
+_ABOUT_THE_WORK = (Intent.SYMPTOM_DIAGNOSIS, Intent.SERVICE_TYPE)
 
 
 class Plan(NamedTuple):
@@ -33,8 +34,9 @@ def make_plan(
     searching = Intent.FREEFORM if rules.intent.is_strict else rules.intent
     if confidence < _LEAST_CONFIDENCE:
         return Plan(Reading(searching if intent.is_strict else intent, confidence), entities)
-    is_misread_story = rules.intent is Intent.SYMPTOM_DIAGNOSIS and intent.is_strict
-    if rules.confidence >= SURE or is_misread_story:
+    # A look-up of "brake jobs in May" would give all of May.
+    would_drop_words = intent.is_strict and rules.intent in _ABOUT_THE_WORK
+    if rules.confidence >= SURE or would_drop_words:
         return Plan(model.reading if intent is rules.intent else rules, entities)
     if not intent.is_strict:
         return Plan(rules if entities.is_announced else model.reading, entities)

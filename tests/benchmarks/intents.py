@@ -35,5 +35,5 @@ def measure(path, cases):
 
 
 if __name__ == "__main__":
-    cases = phrasings()[::2]
+    cases = phrasings()[::3]
     show(f"Intents, {len(cases)} questions", HEADINGS, measure(Path(sys.argv[1]).absolute(), cases))

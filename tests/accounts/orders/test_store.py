@@ -12,7 +12,7 @@ from accounts.orders import erasure
 from accounts.orders.keys import VaultKey, new_key
 from accounts.orders.vault import Vault
 from knowledge.errors import InputError
-from knowledge.orders import engines, schema, systems
+from knowledge.orders import schema, sqlite, systems
 from knowledge.orders.database import VERSION_TABLE, Database
 from knowledge.orders.records import Scope
 from tests.support.workshop import ROWS, personal_values_in
@@ -166,7 +166,7 @@ def test_erasing_leaves_only_the_books(workshop, value):
 
 
 def test_a_reader_that_keeps_erased_pages_alive_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(engines, "_PATIENCE", 0)
+    monkeypatch.setattr(sqlite, "PATIENCE", 0)
     with closing(Database(f"sqlite:///{tmp_path / 'orders.db'}")) as database:
         with database.writing():
             pass

@@ -213,6 +213,7 @@ def test_with_the_model_down_rules_answer_but_find_no_customer(with_model, site)
             "search",
             "5108",
         ),
+        (saying("DATE_LOOKUP", date="August"), "brake jobs closed in August", "search", "5109"),
         (saying("FREEFORM"), "RO 5101", "lookup", "5101"),
         (
             saying("RO_LOOKUP", ro="5101"),

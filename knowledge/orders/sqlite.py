@@ -1,76 +1,32 @@
-"""All that SQLite and PostgreSQL do differently. Both search vectors exactly: an approximate
-index finds next to nothing once a tenant's filter is applied to its results."""
+"""The order store in a file."""
 
 import sqlite3
 import threading
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pgvector.sqlalchemy import VECTOR
 from sqlalchemy import (
-    ARRAY,
     URL,
     ColumnElement,
     Connection,
-    Engine,
-    Float,
     Integer,
     Text,
-    any_,
     bindparam,
-    cast,
-    column,
     create_engine,
     event,
-    func,
-    make_url,
     select,
     text,
 )
-from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
-from sqlalchemy.exc import ArgumentError
 
 from knowledge.errors import InputError, cause_of
+from knowledge.orders.backend import PATIENCE, Packed
 from knowledge.orders.records import Scope
 from knowledge.orders.schema import chunks, orders, state
 
-Packed = NDArray[np.int8]
-
-_PATIENCE = 30  # seconds that a writer waits for another
-_WRITERS_LOCK = 0x70726563
 _ROWS_AT_ONCE = 2048
-
-
-class Backend(Protocol):
-    engine: Engine
-
-    def exists(self) -> bool: ...
-
-    def prepare(self) -> None:
-        """Before a write."""
-
-    def begin(self, connection: Connection, writes: bool) -> None:
-        """A reader sees one moment. A writer is alone."""
-
-    def purge(self) -> None:
-        """Rewrite the files, so that what was deleted is gone from them."""
-
-    def cell(self, vector: Packed) -> object: ...
-
-    def has_term(self, term: str) -> ColumnElement[bool]: ...
-
-    def nearest(
-        self,
-        connection: Connection,
-        scope: Scope,
-        vector: Packed,
-        limit: int,
-        among: Collection[int] | None,
-    ) -> dict[int, float]:
-        """The orders with the greatest product of `vector` and one of their chunks."""
 
 
 class Sqlite:
@@ -80,7 +36,7 @@ class Sqlite:
         self._path = Path(url.removeprefix("sqlite:///")).absolute()  # a folder may have a ? or %
         self.engine = create_engine(
             URL.create("sqlite", database=str(self._path)),
-            connect_args={"timeout": _PATIENCE, "isolation_level": None},  # we say BEGIN ourselves
+            connect_args={"timeout": PATIENCE, "isolation_level": None},  # we say BEGIN ourselves
             hide_parameters=True,
             max_overflow=-1,
         )
@@ -166,66 +122,3 @@ class Sqlite:
 def _set_pragmas(connection: sqlite3.Connection, record: Any) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA secure_delete = ON")
-
-
-class Postgres:
-    def __init__(self, address: str) -> None:
-        try:
-            url = make_url(address)
-        except (ArgumentError, ValueError):
-            raise InputError("orders.database is not a URL") from None
-        try:
-            self.engine = create_engine(
-                url.set(
-                    drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query}
-                ),
-                # A prepared plan would not know how rare a term or a tenant is.
-                connect_args={"prepare_threshold": None},
-                hide_parameters=True,
-                pool_pre_ping=True,
-            )
-        except ImportError:
-            advice = "PostgreSQL needs the postgres extra: pip install '.[postgres]'"
-            raise InputError(advice) from None
-
-    def exists(self) -> bool:
-        return True
-
-    def prepare(self) -> None:
-        pass
-
-    def begin(self, connection: Connection, writes: bool) -> None:
-        if writes:
-            connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_PATIENCE}s'")
-            connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
-        else:
-            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{_PATIENCE}s'")
-
-    def purge(self) -> None:
-        """VACUUM FULL would lock readers out; this frees the rows for reuse."""
-        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql("VACUUM customers, customer_hashes, chunks, repair_orders")
-
-    def cell(self, vector: Packed) -> object:
-        return vector
-
-    def has_term(self, term: str) -> ColumnElement[bool]:
-        return column("order_terms", TSVECTOR).bool_op("@@")(cast(f"'{term}'", TSQUERY))
-
-    def nearest(
-        self,
-        connection: Connection,
-        scope: Scope,
-        vector: Packed,
-        limit: int,
-        among: Collection[int] | None,
-    ) -> dict[int, float]:
-        negated = chunks.c.vector.op("<#>", return_type=Float)(bindparam("of", vector, VECTOR()))
-        score = (-func.min(negated)).label("score")
-        query = select(chunks.c.order_id, score).where(chunks.c.tenant.in_(scope.tenants))
-        if among is not None:
-            ids = bindparam("among", list(among), ARRAY(Integer))
-            query = query.where(chunks.c.order_id == any_(ids))
-        query = query.group_by(chunks.c.order_id).order_by(score.desc(), chunks.c.order_id)
-        return dict(connection.execute(query.limit(limit)).all())
