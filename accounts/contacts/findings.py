@@ -9,6 +9,7 @@ class Reason(StrEnum):
 
     SPACES = auto()
     INVISIBLE = auto()
+    ESCAPED = auto()
     INPUT_METHOD = auto()
     SPREADSHEET = auto()
     PUNCTUATION = auto()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from accounts.addresses import domain_of
+from accounts.contacts.cells.tidying import folded
 from accounts.contacts.findings import Issue, Reading
 from accounts.contacts.rules import Rules
 from accounts.contacts.schema import CHECKED, LISTED, WAYS_TO_REACH, Contact
@@ -114,9 +115,11 @@ def question_about_twin(row: int, column: str, twin: int, rows: Mapping[int, Con
     return Question(row, column, Issue.DUPLICATE, rows[row][column], choices, twin=twin)
 
 
-def choice_of(value: str, column: str, issue: Issue) -> Choice:
-    """Taking one value out of a cell must not lose what else it says."""
-    says_more = issue in (Issue.SEVERAL_VALUES, Issue.PROSE)
+def choice_of(value: str, column: str, issue: Issue, typed: str) -> Choice:
+    """Taking one value out of a cell must not lose what else it says, such as an extension."""
+    taken, whole = folded(value), folded(typed)
+    is_part = column in WAYS_TO_REACH and taken in whole and len(whole) > len(taken) + 1
+    says_more = is_part or issue in (Issue.SEVERAL_VALUES, Issue.PROSE)
     return Choice(Action.PICK if says_more else Action.SET, column, value)
 
 
@@ -138,7 +141,7 @@ def _ways_home(column: str, home: str, contact: Contact, rules: Rules) -> Iterat
 
 
 def _choices(column: str, issue: Issue, reading: Reading) -> Iterator[Choice]:
-    yield from (choice_of(guess, column, issue) for guess in reading.guesses)
+    yield from (choice_of(guess, column, issue, reading.value) for guess in reading.guesses)
     if reading.is_valid:
         yield Choice(Action.KEEP)
     if column in WAYS_TO_REACH or issue is Issue.PROSE:

@@ -85,7 +85,7 @@ class Review:
             if column in question.columns and not question.twin:
                 reading = self.rules.read(column, text)
                 if reading.value and not reading.issue:
-                    choice = choice_of(reading.value, column, question.issue)
+                    choice = choice_of(reading.value, column, question.issue, question.value)
                     self._proposals[question.key] = Proposal(choice, why)
                     self._put(row, self.rows[row])
                     return True

@@ -32,7 +32,9 @@ _PIECE = 16_000
 _ROW_LIMIT = 1_048_576
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"(?![+-]\d+(?:[.,]\d+)?\Z)\s*[=+\-@]")
-_REACHES_OUT = re.compile(r"[A-Za-z][\d._]*+\s*+\(|[|!]")  # a function, a program or another file
+_REACHES_OUT = re.compile(
+    r"[A-Za-z][\d._]*+\s*+\(|\||![\w$]"
+)  # a function, a program or another file
 
 
 def as_cell(value: object) -> Cell:

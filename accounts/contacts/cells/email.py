@@ -7,15 +7,17 @@ from functools import lru_cache
 from email_validator import EmailNotValidError, validate_email
 
 from accounts.contacts.cells.domains import Domains
-from accounts.contacts.cells.tidying import HAN, Draft, as_ascii, label_of
+from accounts.contacts.cells.tidying import ELLIPSIS, HAN, Draft, as_ascii, label_of
 from accounts.contacts.findings import Issue, Reading, Reason
 
 _LABEL = label_of("电子邮箱|电子邮件|邮箱地址|邮箱|邮件", "mailto|e-?mail|mail|smtp")
+# Anything longer before <address>, or with digits, may say something that must not be dropped.
+_NAME = rf"[{HAN}]{{1,4}}(?:·[{HAN}]+)*|[a-zÀ-ɏ.'-]+(?:,? [a-zÀ-ɏ.'-]+){{0,2}}"
 _AS_MAIL_CLIENTS_COPY = re.compile(
-    r"\A[^<>@]*<(?:mailto:)?([^<>]+)>\Z|\A(\S+) ?[<(]mailto:\2[>)]\Z"
+    rf"""\A(?:["']?(?i:{_NAME})["']? ?)?<(?:mailto:)?([^<>]+)>\Z|\A(\S+) ?[<(]mailto:\2[>)]\Z"""
 )
 _SPELT_AT = re.compile(
-    r" ?[(\[{【] ?(?:at|@) ?[)\]}】] ?|\A(?P<local>[\w.+-]+)(?:#| at )(?=[\w-]+\.[\w.-]+\Z)",
+    r" ?[(\[{【] ?(?:at|@) ?[)\]}】] ?|\A(?P<local>[\w.+-]+)(?:#|%40| at )(?=[\w-]+\.[\w.-]+\Z)",
     re.IGNORECASE | re.ASCII,
 )
 _SPELT_DOT = re.compile(r" ?[(\[{] ?dot ?[)\]}] ?", re.IGNORECASE)
@@ -23,12 +25,13 @@ _ENDING = "(?:com|cn|net|org|edu|gov)"
 # A space after any other dot may end a sentence.
 _SPACED_SIGN = re.compile(rf" ?(@) ?| (\.) ?|(\.) (?=(?i:{_ENDING})\b)|\A([a-z\d]+\.) (?=\S+@)")
 _DOUBLED_SIGN = re.compile(r"([@.])\1+")
+_DOTS_BEFORE_ENDING = re.compile(rf"\.+{_ENDING}\Z")  # a key held down, and no ellipsis
 _DOT_BESIDE_AT = re.compile(r"\.?@\.?")
 _MISSED_DOT = re.compile(rf"\.?[,、·]\.? ?(?={_ENDING}(?:[.,]cn)?\Z)", re.IGNORECASE)
 _ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _PLAIN_LOCAL_PART = re.compile(r"[\w+-]+(?:\.[\w+-]+)*", re.ASCII)
 # Valid by RFC 6531, but nearly always a note that was typed against the address.
-_UNLIKELY = re.compile(rf"[{HAN}].*@|[/|=?]|\.[a-z]+[^\x00-\x7f]|\.[a-z]\Z|\.[a-z]+\d+\Z")
+_UNLIKELY = re.compile(rf"[{HAN}].*@|[/|=?*]|\.[a-z]+[^\x00-\x7f]|\.[a-z]\Z|\.[a-z]+\d+\Z")
 
 
 def read_email(domains: Domains, typed: str) -> Reading:
@@ -36,10 +39,12 @@ def read_email(domains: Domains, typed: str) -> Reading:
     if not draft.text:
         return draft.settled()
     draft.replace(_AS_MAIL_CLIENTS_COPY, lambda found: (found[1] or found[2]).strip(), Reason.LABEL)
+    if ELLIPSIS.search(_DOTS_BEFORE_ENDING.sub("", draft.text)):
+        return draft.doubted(Issue.INVALID_EMAIL)
     spaced = draft.text
     _mend(draft, domains)
     if not _is_address(draft.text):
-        inside = [*filter(_is_address, _ADDRESS.findall(spaced))]
+        inside = [*filter(_is_address, dict.fromkeys(_ADDRESS.findall(spaced)))]
         if len(inside) > 1:
             return draft.doubted(Issue.SEVERAL_VALUES, inside)
         guesses = filter(_is_address, _guesses(draft.text, domains))

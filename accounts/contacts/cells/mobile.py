@@ -21,25 +21,29 @@ _SPELT_OUT = re.compile(rf"[{_NUMERALS}\d -]+")
 _TO_DIGITS = str.maketrans(_NUMERALS, "001123456789")
 _AS_DECIMAL = re.compile(r"\A[¥$]?(?:([^.]*\d)\.0+|([^,]*\d),00?)\Z")
 _SCIENTIFIC = re.compile(r"([1-9])(?:[.,](\d+))?e\+?0?(\d{1,2})", re.IGNORECASE | re.ASCII)
-_SEPARATORS = re.compile(r"[ \-_.,·•、/'~()\[\]【】]")
+# Before one last digit, a dot is a decimal point and a slash gives a second number.
+_SEPARATORS = re.compile(r"[ \-_,·•、'~()\[\]【】]|[./](?!\d\Z)")
 _DIALLED = re.compile(r"\+?\d+", re.ASCII)
 _NUMBER_IN_TEXT = re.compile(r"\+?\d[\d -]*\d", re.ASCII)
+_NO_MOBILE = ("0", "+", "400", "800")  # how landlines, foreign numbers and hotlines begin
 _LOOKALIKES = str.maketrans("OoIl|", "00111")
-_MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
 
 
 class Mobiles:
     def __init__(self, region: str) -> None:
-        self._region = region
         self._country_code = phonenumbers.country_code_for_region(region)
-        self._odd_prefix = re.compile(rf"\A(?:\+0+|0)(?={self._country_code}\d{{11}})")  # as in 086
         self._trunk, self.example = _written_form(region)
         metadata = phonenumbers.PhoneMetadata.metadata_for_region(region)
         pattern = metadata and metadata.mobile and metadata.mobile.national_number_pattern
-        self._flawless = re.compile(f"{self._trunk}(?:{pattern or '(?!)'})", re.ASCII)
+        trunks = f"{self._trunk}|{(metadata and metadata.national_prefix) or ''}"
+        # Not phonenumbers.parse, which also drops letters, and digits that might be a carrier's.
+        self._dialled = re.compile(
+            rf"(?:\+?0{{0,2}}{self._country_code})??(?:{trunks})??({pattern or '(?!)'})",
+            re.ASCII,
+        )
 
     def read(self, typed: str) -> Reading:
-        if self._flawless.fullmatch(typed):  # most are, and parsing is slow
+        if typed in self._valid(typed):  # most are, and tidying is slow
             return Reading(typed)
         draft = as_ascii(typed, _LABEL)
         if not draft.text:
@@ -75,22 +79,15 @@ class Mobiles:
                 Issue.LETTERS_IN_NUMBER, inside or self._valid(digits.translate(_LOOKALIKES))
             )
         national = re.sub(rf"\A(?:\+|00){self._country_code}", "", digits)
-        if len(national) == len(self.example) or national.startswith(("0", "+")):
+        if len(national) == len(self.example) or national.startswith(_NO_MOBILE):
             return draft.doubted(Issue.NOT_A_MOBILE, self._valid(national.lstrip("+")))
         is_short = len(national) < len(self.example)
         return draft.doubted(Issue.MISSING_DIGITS if is_short else Issue.EXTRA_DIGITS, inside)
 
     def _valid(self, digits: str) -> Iterator[str]:
         """The mobile number that these digits dial, if they do."""
-        if not _DIALLED.fullmatch(digits):  # phonenumbers would drop letters without a word
-            return
-        try:
-            number = phonenumbers.parse(self._odd_prefix.sub("+", digits), self._region)
-        except phonenumbers.NumberParseException:
-            return
-        is_home = number.country_code == self._country_code
-        if is_home and phonenumbers.number_type(number) in _MOBILE:
-            yield self._trunk + phonenumbers.national_significant_number(number)
+        if found := self._dialled.fullmatch(digits):
+            yield self._trunk + found[1]
 
 
 def _written_form(region: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Undo what typing, input methods and spreadsheets do to any cell, and remember each reason."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -10,6 +11,7 @@ from accounts.contacts.vocabulary import PLACEHOLDERS, TO_SIMPLIFIED
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 LIST_SEPARATOR = re.compile(r"[\s;,/|、&]+|或者?|和")
+ELLIPSIS = re.compile(r"\.{3}|…")  # where a narrow column has cut a value short
 
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|"  # a terminal's colours
@@ -20,8 +22,9 @@ _FORCED_TEXT = re.compile(r"""\A(?:="([^"]*)"|['`‘’]([^'`‘’]*))\Z""")  #
 _ENCLOSED = re.compile(
     r"""\A["'“‘「『【《<(\[]([^"“”「」『』【】《》<>()\[\]]*)["'”’」』】》>)\]]\Z"""
 )
+_ESCAPED = re.compile(r"&(?:nbsp|amp|lt|gt|quot|#\d{2,5}|#x[\da-fA-F]{2,4});|_x000[9AD]_")
 _STRAY_MARKS = " .,;:!、。，；：！"
-_ONLY_MARKS = re.compile(r"[-–—_/\\.?？。 ]+")
+_ONLY_MARKS = re.compile(r"[-–—_/\\.…?？。 ]+")
 # Keys that a Chinese input method or autocorrection turns into marks that NFKC leaves alone.
 _TO_ASCII = str.maketrans("。‐‑‒–—―−", ".-------")
 
@@ -53,11 +56,17 @@ class Draft:
 
 
 def unwrapped(typed: str) -> Draft:
-    """Without invisible characters, needless spaces, and a spreadsheet's marks for text."""
-    draft = Draft(typed).replace(_INVISIBLE, "", Reason.INVISIBLE)
+    """Without escapes, invisible characters, needless spaces, and a spreadsheet's text marks."""
+    draft = Draft(typed).replace(_ESCAPED, _unescaped, Reason.ESCAPED)
+    draft.replace(_INVISIBLE, "", Reason.INVISIBLE)
     draft.become(" ".join(draft.text.split()), Reason.SPACES)
     draft.replace(_FORCED_TEXT, lambda found: found[1] or found[2] or "", Reason.SPREADSHEET)
     return draft.become(draft.text.strip(), Reason.SPACES)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    """Web pages and workbooks each have their escapes, which careless exports pass on."""
+    return html.unescape(found[0]) if found[0].startswith("&") else " "
 
 
 def as_ascii(typed: str, label: re.Pattern[str]) -> Draft:
@@ -78,6 +87,8 @@ def as_ascii(typed: str, label: re.Pattern[str]) -> Draft:
 
 
 def without_marks(draft: Draft) -> Draft:
+    if ELLIPSIS.search(draft.text):
+        return draft
     inner = _ENCLOSED.sub(r"\1", draft.text.strip(_STRAY_MARKS))
     return draft.become(inner.strip(_STRAY_MARKS), Reason.PUNCTUATION)
 

@@ -2,23 +2,25 @@
 
 import re
 
-from accounts.contacts.cells.tidying import as_ascii, label_of
+from accounts.contacts.cells.tidying import ELLIPSIS, as_ascii, label_of
 from accounts.contacts.findings import Issue, Reading, Reason
 
-_LABEL = label_of("微信号|微信 ?id|微信", "wechat(?: ?id)?|weixin|wx|vx|v")
+_LABEL = label_of("[微薇威v]信(?:[账帐]?号| ?id)?|[wv]x号", "wechat(?: ?id)?|weixin|wx|vx|v|id")
 _ID = re.compile(r"[A-Za-z_-][\w-]{5,19}", re.ASCII)
 _AS_MENTION = re.compile(rf"\A@({_ID.pattern})\Z", re.ASCII)
 _WORD = re.compile(r"[\w.@-]+", re.ASCII)
-_SPACED_SIGN = re.compile(r"(?<=\w)(?: ([_-])|(_) | (_) )(?=\w)", re.ASCII)
+_SPACED_SIGN = re.compile(r"(?<=\w) ?_ ?(?=\w)", re.ASCII)
 _LIST_MARK = re.compile(r"[;,/|、或和]")
 
 
 def read_wechat(typed: str) -> Reading:
     draft = as_ascii(typed, _LABEL)
     draft.replace(_AS_MENTION, r"\1", Reason.PUNCTUATION)
-    draft.replace(_SPACED_SIGN, r"\1\2\3", Reason.SPACES)
+    draft.replace(_SPACED_SIGN, "_", Reason.SPACES)
     if not draft.text or _ID.fullmatch(draft.text):
         return draft.settled()
+    if ELLIPSIS.search(draft.text):
+        return draft.doubted(Issue.INVALID_WECHAT)
     words = _WORD.findall(draft.text)
     inside = [word for word in words if _ID.fullmatch(word)]
     if len(inside) > 1 and (len(words) == len(inside) or _LIST_MARK.search(draft.text)):

@@ -64,6 +64,11 @@ def test_a_doubtful_cell_stays_as_typed_and_a_remark_is_never_fixed():
             {"mobile": "13912345678", "remark": "mobile：（微信同号）"},
         ),
         (
+            {"mobile": "13912345678转801"},
+            Action.PICK,
+            {"mobile": "13912345678", "remark": "mobile：转801"},
+        ),
+        (
             {"email": "139 1234 5678", "mobile": ""},
             Action.MOVE,
             {"email": "", "mobile": "13912345678"},

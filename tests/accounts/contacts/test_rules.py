@@ -10,6 +10,7 @@ from accounts.contacts.schema import CHECKED
 from accounts.contacts.vocabulary import TITLES
 
 RULES = Rules(Policy())
+MOBILE_TYPE = phonenumbers.PhoneNumberType.MOBILE
 MOBILE, EMAIL, WECHAT, CTO = "13812345678", "li.si@example.com", "lisi_2024", "首席技术官（CTO）"
 VALID = {
     "name": "李四",
@@ -27,7 +28,9 @@ def full_width(text):
 
 # fmt: off
 FIXES = {
-    ("name", "张三"): ["张 三", "张　三", "张三。", "“张三”", "张\n三", "\x1b[32m张三\x1b[0m"],
+    ("name", "张三"): [
+        "张 三", "张　三", "张三。", "“张三”", "张\n三", "\x1b[32m张三\x1b[0m", "姓名：张三",
+    ],
     ("name", "欧阳娜娜"): ["欧 阳 娜 娜"],
     ("name", "王小明"): ["王 小明", "王⼩明"],
     ("name", "阿依古丽·买买提"): ["阿依古丽•买买提", "阿依古丽.买买提", "阿依古丽 · 买买提"],
@@ -51,6 +54,8 @@ FIXES = {
         "li.si#example.com", "li.si(at)example.com", "li.si [at] example [dot] com",
         "li.si at example.com", "li.si@example.com; li.si@example.com",
         "li.si@example.com<mailto:li.si@example.com>", "li.si@exam\u200bple.com",
+        "li.si%40example.com", "li.si&#64;example.com", "li.si@example...com",
+        '"Li, Si" <li.si@example.com>', "买买提·艾力<li.si@example.com>",
     ],
     ("email", "lisi@gmail.com"): ["lisi@g mail.com", "lisi@gmail.c om"],
     ("mobile", MOBILE): [
@@ -68,7 +73,8 @@ FIXES = {
     ],
     ("wechat", WECHAT): [
         "微信：lisi_2024", "微信号 lisi_2024", "wx: lisi_2024", "WeChat ID: lisi_2024",
-        "lisi——2024", "lisi_ 2024", "lisi _ 2024", "lisi_2024。", "【lisi_2024】",
+        "lisi——2024", "lisi_ 2024", "lisi _ 2024", "lisi_2024。", "【lisi_2024】", "v信：lisi_2024",
+        "微信账号：lisi_2024", "WX号 lisi_2024",
     ],
     ("wechat", "li-si-88"): ["li–si–88", "li－si－88", "@li-si-88"],
     **{(column, ""): ["无", "N/A", "#N/A", "NULL", "nan", "-", "——", "/", " ", "暂无。"]
@@ -76,7 +82,10 @@ FIXES = {
 }
 DOUBTS = {
     ("name", Issue.MISSING_NAME): ["", "  ", "\u200b", "无", "N/A", "NULL", "-", "？？"],
-    ("name", Issue.INVALID_NAME): ["12345", "=1+1", "#REF!", "张?", "张\ufffd", "张三13812345678"],
+    ("name", Issue.INVALID_NAME): [
+        "12345", "=1+1", "#REF!", "张?", "张\ufffd", "张三13812345678", "张*三", "欧阳...", "y",
+        "wx_user1",
+    ],
     ("name", Issue.SEVERAL_VALUES): ["张三、李四", "张三/李四", "张三 李四", "张三,李四"],
     ("gender", Issue.UNKNOWN_GENDER): ["1", "0", "其他", "男/女", "男？", "难"],
     ("title", Issue.MISSING_TITLE): ["", "无"],
@@ -88,6 +97,8 @@ DOUBTS = {
         "invalid-email", "lisi.example.com", "lisi@", "@example.com", "lisi@example",
         "li si@example.com", "li,si@example.com", "a@b@example.com", "lisi@example.c",
         "Thanks. lisi@example.com", "lisi@example.com. Thanks", "lisi@my company.com",
+        "li…@example.com", "li...@example.com", "lisi@example.co...", "li***@example.com",
+        "13812345678 <lisi@example.com>", '=HYPERLINK("mailto:a@b.com","a@b.com")',
     ],
     ("email", Issue.MISSPELT_DOMAIN): [
         "a@gmial.com", "a@gmail.con", "a@gamil.com", "a@qq.con", "a@qq.co", "a@qqq.com", "a@163.cm",
@@ -101,17 +112,21 @@ DOUBTS = {
     ],
     ("email", Issue.PROSE): [
         "没有邮箱，打电话", "please call me instead", "很长" * 200, "lisi@example.com备用",
-        "请发lisi@example.com",
+        "请发lisi@example.com", "已离职，请改发王总 <wang@example.com>",
+        "Has left, write to Wang <wang@example.com>",
     ],
     ("mobile", Issue.MISSING_DIGITS): [
         "138123456", "1381234567", "1381234567.0", "+86 138123456", "1.38123E+10", "1.38E+10",
         "1.381234567E+10", "138****5678", "12345678",
     ],
-    ("mobile", Issue.EXTRA_DIGITS): ["138123456789", "13812345678.5"],
-    ("mobile", Issue.LETTERS_IN_NUMBER): ["1381O345678", "l3812345678", "13812345678x", "#VALUE!"],
+    ("mobile", Issue.EXTRA_DIGITS): ["138123456789", "11001 13812345678"],
+    ("mobile", Issue.LETTERS_IN_NUMBER): [
+        "1381O345678", "l3812345678", "13812345678x", "#VALUE!", "13812345678.5", "1381234567.8",
+        "1381234567/8",
+    ],
     ("mobile", Issue.NOT_A_MOBILE): [
         "11111111111", "12812345678", "010-12345678", "0755-86013388", "+1 202 555 0177",
-        "+852 5123 4567", "+13812345678",
+        "+852 5123 4567", "+13812345678", "400-800-8888",
     ],
     ("mobile", Issue.SEVERAL_VALUES): [
         "13812345678/13912345678", "13812345678 13912345678", "138 1234 5678，139 1234 5678",
@@ -119,7 +134,8 @@ DOUBTS = {
     ],
     ("mobile", Issue.PROSE): ["已离职", "13812345678（微信同号）", "手机丢了"],
     ("wechat", Issue.INVALID_WECHAT): [
-        "abc", "2024lisi", "li si 2024", "lisi.2024", "a" * 21, "lisi!2024",
+        "abc", "2024lisi", "li si 2024", "lisi.2024", "a" * 21, "lisi!2024", "lisi88 -old",
+        "wxid_abc123...", "wxid_abc123…",
     ],
     ("wechat", Issue.SEVERAL_VALUES): ["lisi_2024/lisi_work", "lisi_2024 lisi_work"],
     ("wechat", Issue.PROSE): ["不要加微信，请打电话", "同手机号", "微信同号", "do not add me"],
@@ -156,7 +172,10 @@ def test_what_has_one_right_value_is_fixed_with_a_reason(column, right, typed):
 @pytest.mark.parametrize("column", CHECKED)
 @pytest.mark.parametrize(
     "damage",
-    [" {} ", "{}\t", "\u3000{}\xa0", "{}\r\n", "\ufeff{}\u200b", "'{}", '="{}"', '"{}"', "\t{}"],
+    [
+        *(" {} ", "{}\t", "\u3000{}\xa0", "{}\r\n", "\ufeff{}\u200b", "'{}", '="{}"', '"{}"'),
+        *("\t{}", "&nbsp;{}", "{}_x000D_\n"),
+    ],
 )
 def test_what_can_befall_any_cell_is_undone_in_every_column(column, damage):
     for value in (VALID[column], full_width(VALID[column])):
@@ -189,6 +208,7 @@ def test_a_right_value_is_left_alone(column, typed):
         ("email", "请发lisi@example.com", "lisi@example.com"),
         ("wechat", "lisi 2024", "lisi2024"),
         ("title", "工成师", "工程师"),
+        ("title", "副总", "副总经理"),
         ("title", "程序员", "软件开发工程师"),
         ("title", "销售经里", "销售经理"),
     ],
@@ -221,6 +241,9 @@ def test_the_example_that_is_shown_is_valid_in_every_region():
     for region in phonenumbers.SUPPORTED_REGIONS:
         mobiles = Mobiles(region)
         assert mobiles.read(mobiles.example) == Reading(mobiles.example)
+        if number := phonenumbers.example_number_for_type(region, MOBILE_TYPE):
+            abroad = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+            assert mobiles.read(abroad).value == mobiles.example
 
 
 PIECES = [*" \u3000\u200b\n.,;@#'\"()<>=+-_/。＠０８eE", "86", "张", "无", ".0", *VALID.values()]

@@ -78,8 +78,8 @@ def test_any_remark_comes_back_as_it_was(tmp_path_factory, remark):
 
 
 def test_text_that_could_run_something_is_inert_in_csv_and_all_text_is_in_a_workbook(home):
-    harmless = ["- 老客户", "+86 (138) 1234", "@张三", "=1+1"]
-    harmful = ['=HYPERLINK("x")', "=cmd|' /c calc'!A0", "@SUM (A1)", "-2+LOG10(A1)"]
+    harmless = ["- 老客户", "+86 (138) 1234", "@张三 请跟进!", "=1+1"]
+    harmful = ['=HYPERLINK("x")', "=cmd|' /c calc'!A0", "@SUM (A1)", "-2+LOG10(A1)", "=[a]b!A1"]
     rows = [person(1, remark=remark) for remark in harmless + harmful]
     source = write_csv(home / "a.csv", rows)
     remarks = [row["remark"] for row in read_csv(rewritten(home, source))]
