@@ -68,6 +68,7 @@ class Review:
         self._proposals: dict[_Key, Proposal] = {}
         for row, typed in sheet.rows.items():
             self._put(row, self._fixed(row, typed))
+            self._ask_again([row])
 
     def open_questions(self) -> list[Question]:
         """In the order of the rows, skipped ones too."""
@@ -87,7 +88,7 @@ class Review:
                 if reading.value and not reading.issue:
                     choice = choice_of(reading.value, column, question.issue, question.value)
                     self._proposals[question.key] = Proposal(choice, why)
-                    self._put(row, self.rows[row])
+                    self._ask_again([row])
                     return True
         return False
 
@@ -123,6 +124,7 @@ class Review:
         step.answers = [answer for answer in answers if self._apply(answer, step)]
         if not step.answers:
             self.steps.pop()
+        self._ask_again(step.before)
         return step
 
     def undo(self) -> Step | None:
@@ -133,6 +135,7 @@ class Review:
             self._closed.pop(key, None)
         for row, contact in step.before.items():
             self._put(row, contact)
+        self._ask_again(step.before)
         return step
 
     def changes(self, steps: Sequence[Step]) -> Iterator[Change]:
@@ -158,7 +161,7 @@ class Review:
         return contact
 
     def _apply(self, answer: Answer, step: Step) -> bool:
-        asked = {(q.column, q.issue): q for q in self.questions_of(answer.row)}
+        asked = {(q.column, q.issue): q for q in self._ask_about(answer.row)}
         if not (question := asked.get((answer.column, answer.issue))):
             return False
         try:
@@ -184,18 +187,19 @@ class Review:
         return True
 
     def _put(self, row: int, contact: Contact | None) -> None:
-        affected = {row}
         if contact is None:
             del self.rows[row]
         else:
-            if row in self.rows and self.rows[row]["name"] != contact["name"]:
-                affected |= self._twins.later(row)
             self.rows[row] = contact
-        for other in affected | self._twins.update(row, self._handles(contact) if contact else ()):
-            if questions := self._ask_about(other):
-                self._questions[other] = questions
+        self._twins.update(row, self._handles(contact) if contact else ())
+
+    def _ask_again(self, changed: Iterable[int]) -> None:
+        """Once a step, since each of its answers may affect every twin of its row."""
+        for row in self._twins.take_affected().union(changed):
+            if questions := self._ask_about(row):
+                self._questions[row] = questions
             else:
-                self._questions.pop(other, None)
+                self._questions.pop(row, None)
 
     def _handles(self, contact: Contact) -> Iterator[Handle]:
         for column in WAYS_TO_REACH:

@@ -10,28 +10,28 @@ class Twins:
     def __init__(self) -> None:
         self._rows: dict[Handle, list[int]] = {}
         self._handles: dict[int, list[Handle]] = {}
+        self._shaken: set[Handle] = set()  # those whose first row has changed
 
     def earlier(self, row: int) -> list[tuple[str, int]]:
         """Each column of this row whose value stands in an earlier one, and the first of those."""
         firsts = ((handle[0], self._rows[handle][0]) for handle in self._handles.get(row, ()))
         return [(column, first) for column, first in firsts if first != row]
 
-    def later(self, row: int) -> set[int]:
-        """The rows to which this one is the first twin."""
-        groups = (self._rows[handle] for handle in self._handles.get(row, ()))
-        return {other for rows in groups if rows[0] == row for other in rows[1:]}
-
-    def update(self, row: int, handles: Iterable[Handle]) -> set[int]:
-        """Note what a row holds now. Gives the rows whose first twin has changed by that."""
-        old, new = self._handles.get(row, []), list(handles)
-        self._handles[row] = new
-        affected: set[int] = set()
-        for handle in set(old).symmetric_difference(new):
+    def update(self, row: int, handles: Iterable[Handle]) -> None:
+        """Note that a row has changed, and what it holds now."""
+        for handle in self._handles.get(row, ()):
+            rows = self._rows[handle]
+            if rows[0] == row:
+                self._shaken.add(handle)
+            del rows[bisect_left(rows, row)]
+        self._handles[row] = list(handles)
+        for handle in self._handles[row]:
             rows = self._rows.setdefault(handle, [])
-            if not rows or row <= rows[0]:
-                affected.update(rows)
-            if handle in new:
-                insort(rows, row)
-            else:
-                del rows[bisect_left(rows, row)]
-        return affected
+            if rows and row < rows[0]:
+                self._shaken.add(handle)
+            insort(rows, row)
+
+    def take_affected(self) -> set[int]:
+        """The rows whose first twin has changed since the last call, however often it has."""
+        shaken, self._shaken = self._shaken, set()
+        return {row for handle in shaken for row in self._rows[handle]}

@@ -1,5 +1,6 @@
 import stat
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -167,6 +168,23 @@ def test_an_answer_for_all_gives_each_row_its_own_value():
     review = review_of(person(1, mobile="138"), person(2, mobile="138"))
     type_in(review, "13912345678", to_all=True)
     assert asked(review) == [(2, "mobile", Issue.MISSING_DIGITS)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "action"),
+    [({"name": ""}, Action.REMOVE_ROW), ({"email": "a@gmial.com"}, Action.SET)],
+)
+def test_an_answer_for_all_twins_reads_each_row_a_few_times(monkeypatch, cells, action):
+    review = review_of(*[person(1, **cells)] * 200)
+    monkeypatch.setattr(review.rules, "read", read := Mock(wraps=review.rules.read))
+    assert len(choose(review, action, to_all=True).answers) == 200
+    assert read.call_count < 200 * 50
+
+
+def test_renaming_a_row_changes_what_is_offered_for_its_twin():
+    review = review_of(person(1, name=""), person(1))
+    type_in(review, person(1)["name"])
+    assert review.waiting()[0].choices[0].action is Action.MERGE
 
 
 def test_only_a_valid_value_for_a_doubtful_cell_can_be_proposed():
