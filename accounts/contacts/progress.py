@@ -1,5 +1,8 @@
 """Keep the answers given so far in a private file, so that the next run can go on from there.
 
+The file outlives a finished run, or running the command again would replace the answered sheet
+with an unanswered one.
+
 A row is known by a hash of its content. So the answers survive rows being added or sorted, and
 none is ever given to a row that has been edited since.
 """
@@ -48,10 +51,10 @@ class Progress:
 
     def resume(self) -> tuple[int, int]:
         """Give the saved answers again. Says how many were taken, and how many no longer fit."""
-        if not self.path.is_file():
-            return 0, 0
         try:
             with reading(self.path):
+                if not self.path.is_file():
+                    return 0, 0
                 steps = _File.model_validate_json(self.path.read_bytes()).steps
         except ValidationError:
             raise UnreadableProgressError(self.path) from None
@@ -73,15 +76,11 @@ class Progress:
             ]
             for step in self._review.steps
         ]
-        if not any(steps):
-            self.discard()
-            return
-        with replacing(self.path) as scratch:
-            content = _File(format=1, steps=[step for step in steps if step])
-            scratch.write_text(content.model_dump_json(), "utf-8")
-
-    def discard(self) -> None:
-        if self.path.is_file():
+        if any(steps):
+            with replacing(self.path) as scratch:
+                content = _File(format=1, steps=[step for step in steps if step])
+                scratch.write_text(content.model_dump_json(), "utf-8")
+        elif self.path.is_file():
             self.path.unlink()
 
     @cached_property

@@ -54,9 +54,6 @@ class Run:
             kept = [cleaning.keep_answers() for cleaning in self._cleanings]
             self._screen.heading("sheet.interrupted" if any(kept) else "sheet.stopped")
             return Status.INTERRUPTED
-        if status is Status.CLEAN:  # until then, the same command is run again, on every sheet
-            for cleaning in self._cleanings:
-                cleaning.forget_answers()
         return status
 
     def _clean(self, cleaning: Cleaning, assistant: Assistant) -> Status:

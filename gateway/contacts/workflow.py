@@ -53,10 +53,6 @@ class Cleaning:
             self._progress.save()
         return self._has_asked and bool(self.review.steps)
 
-    def forget_answers(self) -> None:
-        if self.is_saved:
-            self._progress.discard()
-
     def _analyse(self) -> bool:
         screen = self._screen
         screen.heading("sheet.analysing", path=self.job.source)
@@ -102,17 +98,19 @@ class Cleaning:
     def _settle(self) -> bool:
         screen, review = self._screen, self.review
         screen.heading("sheet.settling")
-        if not review.open_questions():
-            screen.say("sheet.no_questions")
-        elif screen.may_ask and not self._options.is_preview:
+        # With no question left, an answer from an earlier run can still be undone.
+        is_worth_asking = review.open_questions() or review.steps
+        if is_worth_asking and screen.may_ask and not self._options.is_preview:
             if self.job.output.exists():
                 screen.warn("sheet.will_replace", path=self.job.output)
             if self._assistant.is_listening:
                 screen.say("agent.free_language")
             self._has_asked = True
             Dialogue(review, self._progress, screen, self._assistant).hold()
+        elif questions := review.open_questions():
+            views.show_open_questions(screen, questions)
         else:
-            views.show_open_questions(screen, review.open_questions())
+            screen.say("sheet.no_questions")
         if self._options.is_preview:
             screen.heading("sheet.previewed")
         return not self._options.is_preview

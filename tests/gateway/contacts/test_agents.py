@@ -210,7 +210,7 @@ def test_rows_leave_for_a_public_address_only_after_a_yes(model, clean, monkeypa
     write_csv("a.csv", [person(1, name="")])
     assert "not local or private" in clean("--agent", answers=["", "张三"]).stdout
     assert model.requests == []
-    clean("--agent", answers=["y", "张三"])
+    clean("--agent", answers=["y"])
     assert model.requests
 
 

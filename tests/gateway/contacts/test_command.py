@@ -95,7 +95,7 @@ def test_a_row_without_contact_takes_any_kind(clean, column, value):
     assert read_csv("a_cleaned.csv") == [bare | {"mobile": "", column: value}]
 
 
-def test_the_next_run_asks_only_what_was_skipped(clean, home):
+def test_the_next_run_asks_only_what_was_skipped(clean):
     write_csv("a.csv", [person(n, name="") for n in range(3)])
     assert "Row 1, name" in clean(answers=["s", "李四", "q"], status=1).stdout
     assert [row["name"] for row in read_csv("a_cleaned.csv")] == ["", "李四", ""]
@@ -103,14 +103,22 @@ def test_the_next_run_asks_only_what_was_skipped(clean, home):
     assert [row["name"] for row in read_csv("a_cleaned.csv")] == ["", "李四", ""]
     clean(answers=["张三", "1"])
     assert [row["name"] for row in read_csv("a_cleaned.csv")] == ["张三", "李四"]
-    assert sorted(path.name for path in home.iterdir()) == ["a.csv", "a_cleaned.csv"]
 
 
-def test_answers_to_one_sheet_are_kept_until_the_others_are_clean_too(clean):
+def test_running_again_after_the_last_answer_loses_none_and_can_undo_one(clean):
+    write_csv("a.csv", [person(1, name="")])
+    clean(answers=["张三"])
+    clean("--no-input", "--report", "report.json")
+    assert read_csv("a_cleaned.csv")[0]["name"] == report()["answered"][0]["new_value"] == "张三"
+    clean(answers=["u", "李四"])
+    assert read_csv("a_cleaned.csv")[0]["name"] == "李四"
+
+
+def test_each_sheet_of_a_run_resumes_with_its_own_answers(clean):
     for name in ("a.csv", "b.csv"):
         write_csv(name, [person(1, name="")])
     clean("b.csv", answers=["张三", "", "q"], status=1)
-    clean("b.csv", answers=["李四"])
+    clean("b.csv", answers=["", "李四"])
     assert [read_csv(f"{name}_cleaned.csv")[0]["name"] for name in "ab"] == ["张三", "李四"]
 
 
