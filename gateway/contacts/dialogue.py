@@ -1,6 +1,5 @@
 """Ask the open questions one by one. Each answer is on disk before the next question shows."""
 
-from accounts.contacts.findings import Issue
 from accounts.contacts.progress import Progress
 from accounts.contacts.questions import Action, Question
 from accounts.contacts.review import Review, Step
@@ -47,7 +46,10 @@ class Dialogue:
         self._show_hints(question)
         reply = self._reply_to(question)
         if isinstance(reply, Decision):
-            self._echo(self._review.answer(question, reply.choices, reply.to_all), question)
+            step = self._review.answer(question, reply.choices, reply.to_all)
+            self._echo(step, question)
+            if reply.to_all:
+                self._screen.say("dialogue.to_all", count=len(step.answers))
         return reply
 
     def _reply_to(self, question: Question) -> Reply:
@@ -59,28 +61,39 @@ class Dialogue:
             except InvalidValueError as error:
                 self._show_refusal(error)
             else:
-                if reply is not Command.HELP:
+                if reply is Command.HELP:
+                    self._show_help(question)
+                elif reply:
                     return reply
-                self._show_help(question)
         return Command.QUIT
 
-    def _understood(self, typed: str, question: Question) -> Reply:
+    def _understood(self, typed: str, question: Question) -> Reply | None:
         """The rules read an answer first; a model gets only what they cannot."""
         try:
             reply = read_reply(typed, question, self._review.rules)
-            if self._assistant.is_listening and _may_be_sentence(reply, typed):
-                raise InvalidValueError("name", Issue.INVALID_NAME)
         except InvalidValueError:
-            if interpreted := self._assistant.interpret(typed, question, self._review):
+            if interpreted := self._interpreted(typed, question):
                 return interpreted
             raise
+        if self._assistant.is_listening and _may_be_sentence(reply, typed):
+            return self._interpreted(typed, question) or self._confirmed(reply, question)
         return reply
+
+    def _interpreted(self, typed: str, question: Question) -> Reply | None:
+        return self._confirmed(self._assistant.interpret(typed, question, self._review), question)
+
+    def _confirmed(self, reply: Reply | None, question: Question) -> Reply | None:
+        """A model can make up a valid number, so nothing is changed on its word alone."""
+        if not isinstance(reply, Decision) or reply.choices[-1].action is Action.SKIP:
+            return reply
+        deeds = self._text.listing(self._text.deed(choice, question) for choice in reply.choices)
+        key = "dialogue.confirm_all" if reply.to_all else "dialogue.confirm"
+        return reply if self._screen.confirm(key, by_default=True, deeds=deeds) else None
 
     def _show_hints(self, question: Question) -> None:
         if like := self._review.like_cases(question):
             self._screen.say("dialogue.like_cases", count=len(like))
-        is_any = question.issue is Issue.NO_CONTACT
-        wanted = self._text("dialogue.any_contact" if is_any else f"column.{question.column}")
+        wanted = self._text(f"value.{question.column if len(question.columns) == 1 else 'any'}")
         self._screen.show(self._text("dialogue.hint", column=wanted), "cyan")
 
     def _show_refusal(self, error: InvalidValueError) -> None:
@@ -107,8 +120,6 @@ class Dialogue:
             case _ if not changes:
                 self._screen.say("dialogue.kept")
         views.show_changes(self._screen, changes, _CHANGES_ECHOED)
-        if len(step.answers) > 1:
-            self._screen.say("dialogue.to_all", count=len(step.answers))
 
 
 def _may_be_sentence(reply: Reply, typed: str) -> bool:

@@ -1,10 +1,12 @@
 """Decide where each sheet's result goes, so that no input and no other result is overwritten."""
 
+# ruff: noqa: PTH110, PTH112, PTH113 (those of Path raise on a name that is too long or forbidden)
+
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from os.path import expanduser, isfile, realpath
+from os.path import exists, expanduser, isdir, isfile, realpath
 from pathlib import Path
 
 from gateway.contacts.messages import Messages
@@ -25,7 +27,7 @@ def plan(
     sources: Sequence[Path], output: Path | None, report: Path | None, text: Messages
 ) -> list[Job]:
     sources = list(dict.fromkeys(sources))
-    if output is None or output.is_dir() or not output.suffix:
+    if output is None or isdir(output) or not output.suffix:
         jobs = [
             Job(source, (output or source.parent) / _cleaned_name(source)) for source in sources
         ]
@@ -37,7 +39,7 @@ def plan(
         jobs = [Job(sources[0], output)]
     written: set[str] = set()
     for path in filter(None, (*(job.output for job in jobs), report)):
-        if path.exists() and any(s.exists() and path.samefile(s) for s in sources):
+        if exists(path) and any(exists(s) and path.samefile(s) for s in sources):
             raise InputError(text("start.overwrites_input", path=path))
         if realpath(path) in written:
             raise InputError(text("start.same_output", path=path))
@@ -52,7 +54,7 @@ def ask_for_file(screen: Screen) -> Path | None:
         with suppress(ValueError):  # a file that is dragged in is quoted as for a shell
             spellings.append(" ".join(shlex.split(typed)))
         for path in map(expanduser, spellings):
-            if isfile(path):  # noqa: PTH113 (that of Path raises on a name that is too long)
+            if isfile(path):
                 return Path(path)
         screen.warn("error.prefix", message=screen.messages("error.missing_file", path=typed))
     return None

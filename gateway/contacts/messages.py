@@ -59,13 +59,21 @@ class Messages:
         return self("sheet.semicolon").join(self(f"reason.{reason}") for reason in reasons)
 
     def description(self, question: Question) -> str:
-        column, home = self.column(question.column), self.column(question.belongs_in)
+        column = self.column(question.column)
+        home = question.belongs_in and self(f"value.{question.belongs_in}")
         return self(f"issue.{question.issue}", column=column, home=home, twin=question.twin)
+
+    def deed(self, choice: Choice, question: Question) -> str:
+        """A choice in words that make sense away from its question."""
+        if choice.action is not Action.SET:
+            return self.choice(choice, question)
+        key = "choice.append" if choice.column == "remark" else "choice.set_other"
+        return self(key, column=self.column(choice.column), value=choice.value)
 
     def choice(self, choice: Choice, question: Question) -> str:
         column = self.column(choice.column)
         if choice.action is Action.SET and question.columns != (choice.column,):
-            return self("choice.set_other", column=column, value=choice.value)
+            return self.deed(choice, question)
         if choice.action is Action.KEEP and question.twin:
             return self("choice.keep_both")
         return self(

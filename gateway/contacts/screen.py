@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from gateway.contacts.messages import Messages
 
-_YES = ("y", "yes", "是", "是的", "好", "好的", "确认", "同意")
+_YES = ("y", "yes", "是", "是的", "好", "好的", "对", "确认", "同意")
 
 
 class Screen:
@@ -52,8 +52,9 @@ class Screen:
                 break
         return None
 
-    def confirm(self, key: str) -> bool:
-        return as_keyword(self.ask(self.messages(key)) or "") in _YES
+    def confirm(self, key: str, /, by_default: bool = False, **values: object) -> bool:
+        answer = self.ask(self.messages(key, **values))
+        return by_default if answer == "" else as_keyword(answer or "") in _YES
 
 
 def as_keyword(answer: str) -> str:

@@ -70,7 +70,7 @@ def test_three_agents_run_in_order_each_with_its_own_prompt_and_tools(model, cle
         ("update_row", {"row": 2, "updates": {"mobile": "139 1234 5678"}})
     ]
     model.understands(intent="update")
-    result = clean("--agent", answers=["1", "他换号了，139 1234 5678"])
+    result = clean("--agent", answers=["1", "他换号了，139 1234 5678", ""])
 
     assert read_csv("a_cleaned.csv") == [
         person(1, title="行政助理"),
@@ -134,8 +134,27 @@ def test_a_sentence_is_not_taken_for_a_name_and_a_remark_is_only_appended_to(mod
     updates = {"name": "王五", "remark": "已离职"}
     model.calls["Understanding"] = [("update_row", {"row": 1, "updates": updates})]
     model.understands(intent="update")
-    clean("--agent", answers=["他叫王五，已经离职了"])
+    clean("--agent", answers=["他叫王五，已经离职了", "对"])
     assert read_csv("a_cleaned.csv") == [person(1, name="王五", remark="老客户；已离职")]
+
+
+@pytest.mark.parametrize("refusal", [["n", "s"], []])
+def test_what_a_model_makes_of_an_answer_needs_a_yes(model, clean, refusal):
+    people = [person(1, mobile="138")]
+    write_csv("a.csv", people)
+    made_up = {"row": 1, "updates": {"mobile": "13912345670"}}
+    model.calls["Understanding"] = [("update_row", made_up)]
+    model.understands(intent="update")
+    shown = clean("--agent", answers=["1391234567", *refusal], status=1).stdout
+    assert 'Set mobile to "13912345670". Is that what you mean?' in shown
+    assert read_csv("a_cleaned.csv") == people
+
+
+def test_a_long_name_can_be_given_though_the_model_makes_nothing_of_it(model, clean):
+    write_csv("a.csv", [person(1, name="")])
+    model.understands(intent="unclear")
+    clean("--agent", answers=["欧阳娜娜", ""])
+    assert read_csv("a_cleaned.csv") == [person(1, name="欧阳娜娜")]
 
 
 def test_free_language_can_choose_undo_skip_and_quit(model, clean):
@@ -146,7 +165,7 @@ def test_free_language_can_choose_undo_skip_and_quit(model, clean):
     model.understands(intent="skip")
     model.understands(intent="choose", number=1, to_all=True)
     model.understands(intent="quit")
-    answers = ["嗯", "全部清空", "刚才错了", "这个先放着", "都写进备注", "今天到这儿"]
+    answers = ["嗯", "全部清空", "y", "刚才错了", "这个先放着", "都写进备注", "y", "今天到这儿"]
     assert "Model: Which one?" in clean("--agent", answers=answers, status=1).stdout
     assert [row["remark"] for row in read_csv("a_cleaned.csv")] == [
         "",

@@ -201,6 +201,16 @@ def test_an_output_that_would_do_harm_is_refused(clean, home, options, cause):
     assert [path.read_bytes() for path in home.iterdir()] == [before]
 
 
+def test_a_name_that_the_system_refuses_is_explained(clean):
+    write_csv("a.csv", [person(1)])
+    assert "name too long" in clean("-o", f"{'a' * 300}.csv", status=2).stderr
+
+
+def test_an_answer_for_all_says_when_it_went_for_one(clean):
+    write_csv("a.csv", [person(1, name=""), person(2, name="")])
+    assert "Applied to 1 case." in clean(answers=["张三*"], status=1).stdout
+
+
 def test_a_cell_cannot_steer_the_terminal(preclean):
     write_csv("a.csv", [person(1, wechat="\x1b[2J{x}请打电话", remark="\x1b]0;x\x07\x9b\u202e")])
     shown = preclean("contacts", "a.csv", stdin="1\n").output
@@ -261,6 +271,7 @@ def test_the_plain_workflow_loads_no_agent_library():
 
 def test_every_code_has_its_message_in_both_languages():
     codes = {"issue": Issue, "reason": Reason, "choice": Action, "error": Flaw, "rule": CHECKED}
+    codes["value"] = CHECKED
     for section, names in codes.items():
         assert set(names) <= set(CATALOGUE[section])
     for message in (message for section in CATALOGUE.values() for message in section.values()):
