@@ -117,9 +117,10 @@ def question_about_twin(row: int, column: str, twin: int, rows: Mapping[int, Con
 
 def choice_of(value: str, column: str, issue: Issue, typed: str) -> Choice:
     """Taking one value out of a cell must not lose what else it says, such as an extension."""
-    taken, whole = folded(value), folded(typed)
-    is_part = column in WAYS_TO_REACH and taken in whole and len(whole) > len(taken) + 1
-    says_more = is_part or issue in (Issue.SEVERAL_VALUES, Issue.PROSE)
+    says_more = issue in (Issue.SEVERAL_VALUES, Issue.PROSE)
+    if column in WAYS_TO_REACH and not says_more:
+        taken, whole = folded(value), folded(typed)
+        says_more = taken in whole and len(whole) > len(taken) + 1  # one sign more is a slip
     return Choice(Action.PICK if says_more else Action.SET, column, value)
 
 

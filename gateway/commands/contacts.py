@@ -1,5 +1,6 @@
 """preclean contacts"""
 
+import gc
 from pathlib import Path
 
 import click
@@ -56,6 +57,7 @@ def contacts(
     from gateway.settings import Settings
     from pipeline.configuration import load_settings
 
+    gc.set_threshold(100_000)  # a sheet is many small objects, and all of them stay
     variables = RULE_VARIABLES | (MODEL_VARIABLES if agent else {})
     settings = load_settings(Settings, config_path(), variables).contacts
     run = Run(settings, Screen(Messages(lang), may_ask=not no_input), preview, agent)

@@ -24,10 +24,13 @@ def write_report(path: Path, cleanings: Sequence[Cleaning], text: Messages) -> N
         for name, entry in _entries(cleaning, text):
             lists[name].append({"file": str(cleaning.job.source), **entry})
     total_rows = sum(file["total_rows"] for file in lists["files"])
-    report = {"format": FORMAT, "total_rows": total_rows, **lists}
+    encode = json.JSONEncoder(ensure_ascii=False).encode  # fast only without `indent`
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
-        json.dump(report, file, ensure_ascii=False, indent=2)
-        file.write("\n")
+        file.write(f'{{\n  "format": {FORMAT},\n  "total_rows": {total_rows}')
+        for name, entries in lists.items():
+            lines = ",".join(f"\n    {encode(entry)}" for entry in entries)
+            file.write(f',\n  "{name}": [{lines}\n  ]')
+        file.write("\n}\n")
 
 
 def _entries(cleaning: Cleaning, text: Messages) -> Iterator[tuple[str, _Entry]]:

@@ -37,8 +37,8 @@ class Screen:
         click.secho(text, fg=colour) if colour else click.echo(text)
 
     def indented(self, lines: Iterable[str], colour: str | None = None) -> None:
-        for line in lines:
-            self.show(f"  {line}".rstrip(), colour)
+        if block := "\n".join(f"  {line}".rstrip() for line in lines):
+            self.show(block, colour)
 
     def ask(self, prompt: str) -> str | None:
         """None if nobody is there to answer."""

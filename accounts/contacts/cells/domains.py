@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -20,8 +21,9 @@ class Domains:
         self._counts = Counter(domain_of(text).strip() for text in addresses if "@" in text)
         frequent = [domain for domain, _ in self._counts.most_common(20)]
         self.known = [*MAIL_PROVIDERS, *filter(_is_distinctive, frequent)]
+        self.meant_by = lru_cache(4096)(self._meant_by)
 
-    def meant_by(self, domain: str) -> list[str]:
+    def _meant_by(self, domain: str) -> list[str]:
         if domain in MAIL_PROVIDERS or domain in REAL_LOOKALIKES:
             return []
         name, _, ending = domain.rpartition(".")

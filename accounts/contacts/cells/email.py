@@ -28,6 +28,7 @@ _DOUBLED_SIGN = re.compile(r"([@.])\1+")
 _DOTS_BEFORE_ENDING = re.compile(rf"\.+{_ENDING}\Z")  # a key held down, and no ellipsis
 _DOT_BESIDE_AT = re.compile(r"\.?@\.?")
 _MISSED_DOT = re.compile(rf"\.?[,、·]\.? ?(?={_ENDING}(?:[.,]cn)?\Z)", re.IGNORECASE)
+_FLAWLESS = re.compile(r"[a-z0-9_.-]+@[a-z0-9.-]+")  # if it is also valid
 _ADDRESS = re.compile(r"\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _PLAIN_LOCAL_PART = re.compile(r"[\w+-]+(?:\.[\w+-]+)*", re.ASCII)
 # Valid by RFC 6531, but nearly always a note that was typed against the address.
@@ -35,6 +36,8 @@ _UNLIKELY = re.compile(rf"[{HAN}].*@|[/|=?*]|\.[a-z]+[^\x00-\x7f]|\.[a-z]\Z|\.[a
 
 
 def read_email(domains: Domains, typed: str) -> Reading:
+    if _FLAWLESS.fullmatch(typed) and _is_address(typed):  # most are, and tidying is slow
+        return _judged(Draft(typed), domains)
     draft = as_ascii(typed, _LABEL)
     if not draft.text:
         return draft.settled()
@@ -43,12 +46,17 @@ def read_email(domains: Domains, typed: str) -> Reading:
         return draft.doubted(Issue.INVALID_EMAIL)
     spaced = draft.text
     _mend(draft, domains)
-    if not _is_address(draft.text):
-        inside = [*filter(_is_address, dict.fromkeys(_ADDRESS.findall(spaced)))]
-        if len(inside) > 1:
-            return draft.doubted(Issue.SEVERAL_VALUES, inside)
-        guesses = filter(_is_address, _guesses(draft.text, domains))
-        return draft.doubted(Issue.INVALID_EMAIL, [*guesses, *inside])
+    if _is_address(draft.text):
+        return _judged(draft, domains)
+    inside = [*filter(_is_address, dict.fromkeys(_ADDRESS.findall(spaced)))]
+    if len(inside) > 1:
+        return draft.doubted(Issue.SEVERAL_VALUES, inside)
+    guesses = filter(_is_address, _guesses(draft.text, domains))
+    return draft.doubted(Issue.INVALID_EMAIL, [*guesses, *inside])
+
+
+def _judged(draft: Draft, domains: Domains) -> Reading:
+    """A valid address may still be a slip."""
     local, _, domain = draft.text.rpartition("@")
     if meant := domains.meant_by(domain):
         return draft.doubted(Issue.MISSPELT_DOMAIN, (f"{local}@{d}" for d in meant), allowed=True)

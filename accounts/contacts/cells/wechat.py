@@ -2,7 +2,7 @@
 
 import re
 
-from accounts.contacts.cells.tidying import ELLIPSIS, as_ascii, label_of
+from accounts.contacts.cells.tidying import ELLIPSIS, as_ascii, is_placeholder, label_of
 from accounts.contacts.findings import Issue, Reading, Reason
 
 _LABEL = label_of("[微薇威v]信(?:[账帐]?号| ?id)?|[wv]x号", "wechat(?: ?id)?|weixin|wx|vx|v|id")
@@ -14,6 +14,8 @@ _LIST_MARK = re.compile(r"[;,/|、或和]")
 
 
 def read_wechat(typed: str) -> Reading:
+    if _ID.fullmatch(typed) and not is_placeholder(typed) and "_x0" not in typed:
+        return Reading(typed)  # most are, and tidying is slow
     draft = as_ascii(typed, _LABEL)
     draft.replace(_AS_MENTION, r"\1", Reason.PUNCTUATION)
     draft.replace(_SPACED_SIGN, "_", Reason.SPACES)

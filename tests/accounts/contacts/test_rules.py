@@ -249,6 +249,13 @@ def test_the_example_that_is_shown_is_valid_in_every_region():
 PIECES = [*" \u3000\u200b\n.,;@#'\"()<>=+-_/。＠０８eE", "86", "张", "无", ".0", *VALID.values()]
 
 
+@given(st.sampled_from(CHECKED), st.lists(st.sampled_from(PIECES), max_size=4))
+def test_a_cell_that_looks_flawless_is_judged_like_any_other(column, pieces):
+    typed = "".join(pieces)
+    bare, padded = RULES.read(column, typed), RULES.read(column, f" {typed}")
+    assert (bare.value, bare.issue) == (padded.value, padded.issue)
+
+
 @given(
     st.sampled_from(CHECKED), st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=6)
 )
