@@ -12,8 +12,8 @@ _NAME_DOT = re.compile(rf"(?<=[{HAN}]) ?[·•・･‧∙．.] ?(?=[{HAN}])")
 _CHINESE_AMID_MARKS = re.compile(rf"\W*+[{HAN}][{HAN}· ]*+\W*+")
 _PADDED = re.compile(rf"[{HAN}](?: ?[{HAN}]){{1,2}}|[{HAN}](?: [{HAN}]){{3}}")  # to align a column
 _SEVERAL = re.compile(rf" ?[、/;；，] ?|(?<=[{HAN}]{{2}})(?:, ?| )(?=[{HAN}]{{2}})")
-_NOT_A_NAME = re.compile(r"\A[=+\-#]|[@?？*＊_…\ufffd]|\.{3}|\d{7}|\A[A-Za-z]\Z")
-_LABEL = re.compile(r"\A(?:姓名|联系人|name) ?[:：] ?(?=.)", re.IGNORECASE)
+_NOT_A_NAME = re.compile(r"\A[=+\-#]|[@?？*＊_:：…\ufffd]|\.{3}|\d{7}|\A[A-Za-z]\Z")
+_LABEL = re.compile(r"\A(?:姓名|联系人|name) ?[:：] ?(?=\w)", re.IGNORECASE)
 _LIKE_PLACEHOLDERS = ("Na", "Nan", "Nil")
 
 

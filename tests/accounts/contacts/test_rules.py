@@ -84,7 +84,7 @@ DOUBTS = {
     ("name", Issue.MISSING_NAME): ["", "  ", "\u200b", "无", "N/A", "NULL", "-", "？？"],
     ("name", Issue.INVALID_NAME): [
         "12345", "=1+1", "#REF!", "张?", "张\ufffd", "张三13812345678", "张*三", "欧阳...", "y",
-        "wx_user1",
+        "wx_user1", "备注：已离职",
     ],
     ("name", Issue.SEVERAL_VALUES): ["张三、李四", "张三/李四", "张三 李四", "张三,李四"],
     ("gender", Issue.UNKNOWN_GENDER): ["1", "0", "其他", "男/女", "男？", "难"],
