@@ -61,6 +61,7 @@ class Trace(NamedTuple):
 
     id: str
     message_key: int | None
+    is_shared: bool  # with another mail, anywhere in the journal
 
 
 class JournalSearch:
@@ -108,7 +109,10 @@ class JournalSearch:
 
     def traces_around(self, number: int, earlier: int, later: int) -> list[Trace]:
         """Of the mails from a mailbox, in the order in which they were processed."""
-        query = f"SELECT id, message_key FROM entries WHERE {_FROM_A_MAILBOX} AND number"
+        query = f"""SELECT id, message_key, EXISTS (
+            SELECT 1 FROM entries WHERE message_key = one.message_key AND id != one.id
+            AND {_FROM_A_MAILBOX}
+        ) FROM entries AS one WHERE {_FROM_A_MAILBOX} AND number"""
         with self._journal.reading() as connection:
             back = connection.execute(
                 f"{query} <= ? ORDER BY number DESC LIMIT ?", [number, earlier]
@@ -119,14 +123,11 @@ class JournalSearch:
 
     def first_times(self, mails: Sequence[tuple[str, float]]) -> list[float | None]:
         """For each Message-ID and time, when a mail of that name was next processed."""
-        query = f"SELECT min(+time) FROM entries WHERE message_key = ? AND {_FROM_A_MAILBOX}"
+        query = f"""SELECT min(+time) FROM entries
+            WHERE message_key = ? AND +time >= ? AND {_FROM_A_MAILBOX}"""
         with self._journal.reading() as connection:
-            return [
-                connection.execute(f"{query} AND +time >= ?", [message_key(name), time]).fetchone()[
-                    0
-                ]
-                for name, time in mails
-            ]
+            rows = (connection.execute(query, [message_key(name), at]) for name, at in mails)
+            return [row.fetchone()[0] for row in rows]
 
     def _whole(self, condition: str, *values: object) -> list[Entry]:
         with self._journal.reading() as connection:

@@ -2,7 +2,8 @@
 
 An entry has only a hash of the Message-ID, and a UID that the original lost when it was moved. But
 the done folder and the history have the mails in the same order. So a binary search finds the right
-stretch of the folder, and the two lists are laid side by side. In doubt, a mail is not found.
+stretch of the folder, and the two lists are laid side by side. While the draft is in its queue, its
+fingerprint of the original has the last word. In doubt, a mail is not found.
 """
 
 import asyncio
@@ -55,12 +56,13 @@ class Retracer:
 
     async def one(self, entry: Entry) -> Retraced:
         forwarded = await self._forwarded(entry)
+        mark = source_fingerprint(parse_opening(forwarded)) if forwarded else ""
         async with connected(self.settings.imap, self.tokens) as mailbox:
             original = await self._in_inbox(mailbox, entry["id"])
             with suppress(FolderError):
                 original = original or (await self._in_done(mailbox, [entry])).get(entry["id"])
-                if forwarded and not original:
-                    original = await self._by_fingerprint(mailbox, forwarded)
+                if _size_in(mark) and not (original and await self._fits(original, mark)):
+                    original = await self._by_fingerprint(mailbox, mark)
         return Retraced(original, forwarded)
 
     async def originals(self, entries: Sequence[Entry], cut_at: int) -> dict[str, bytes]:
@@ -101,9 +103,13 @@ class Retracer:
         stretch: list[Filed] = []
         for at in range(first, last + 1, _HEADERS_AT_ONCE):
             stretch += await mailbox.filed(at, min(last, at + _HEADERS_AT_ONCE - 1))
-        uids = await asyncio.to_thread(self._uids, newest["number"], stretch)
+        paired = await asyncio.to_thread(self._paired, newest["number"], stretch)
 
-        ids = {uids[entry["id"]]: entry["id"] for entry in entries if entry["id"] in uids}
+        ids = {
+            filed.uid: entry["id"]
+            for entry in entries
+            if (filed := paired.get(entry["id"])) and _had_arrived(filed, entry["time"])
+        }
         wanted, bodies = list(ids), dict[int, bytes]()
         for at in range(0, len(wanted), _BODIES_AT_ONCE):
             bodies |= await mailbox.bodies(wanted[at : at + _BODIES_AT_ONCE], cut_at)
@@ -125,37 +131,49 @@ class Retracer:
         recorded = self.search.first_times([(name, at - _CLOCK_SKEW) for name, at in mails])
         return median([time for time in recorded if time] or [at for _, at in mails] or [0])
 
-    def _uids(self, number: int, stretch: list[Filed]) -> dict[str, int]:
-        # More entries than messages, so that a Message-ID that is used twice shows as such.
+    def _paired(self, number: int, stretch: list[Filed]) -> dict[str, Filed]:
+        # More entries than messages, since some messages will have been deleted.
         traces = self.search.traces_around(number, len(stretch) + 4 * _MARGIN, 5 * _MARGIN)
-        return side_by_side(traces, stretch)
+        return _side_by_side(traces, stretch)
 
-    async def _by_fingerprint(self, mailbox: Mailbox, forwarded: bytes) -> bytes | None:
+    async def _by_fingerprint(self, mailbox: Mailbox, mark: str) -> bytes | None:
         """Exact, but the server must look at the size of every mail."""
-        mark = source_fingerprint(parse_opening(forwarded))
-        if not (digits := mark.partition("-")[0]).isdecimal():
-            return None
-        size = int(digits)
-        alike = await mailbox.search("LARGER", str(max(0, size - 1)), "SMALLER", str(size + 1))
+        size = _size_in(mark)
+        alike = await mailbox.search("LARGER", str(size - 1), "SMALLER", str(size + 1))
         for uid in reversed(alike[-_SAME_SIZE:]):
             raw = (await mailbox.bodies([uid])).get(uid, b"")
-            if await asyncio.to_thread(self.fingerprint, raw, size) == mark:
+            if await self._fits(raw, mark):
                 return raw
         return None
 
+    async def _fits(self, raw: bytes, mark: str) -> bool:
+        return await asyncio.to_thread(self.fingerprint, raw, _size_in(mark)) == mark
 
-def side_by_side(traces: Sequence[Trace], stretch: Sequence[Filed]) -> dict[str, int]:
-    """UIDs by id. A Message-ID that each list has once is a landmark. Mails that have none, or
+
+def _size_in(mark: str) -> int:
+    """0 if it is no fingerprint."""
+    digits = mark.partition("-")[0]
+    return int(digits) if digits.isdecimal() else 0
+
+
+def _had_arrived(filed: Filed, time: float) -> bool:
+    return filed.arrival is None or filed.arrival.timestamp() <= time + _CLOCK_SKEW
+
+
+def _side_by_side(traces: Sequence[Trace], stretch: Sequence[Filed]) -> dict[str, Filed]:
+    """By id. A Message-ID that each side has once is a landmark. Mails that have none, or
     share one, are paired only where the lists agree all the way from one landmark to the next."""
     ours = [trace.message_key for trace in traces]
     theirs = [message_key(filed.message_id) for filed in stretch]
-    in_ours, in_theirs = Counter(ours), Counter(theirs)
+    in_theirs = Counter(theirs)
     places = {key: at for at, key in enumerate(theirs) if key and in_theirs[key] == 1}
     landmarks = [
-        (at, places[key]) for at, key in enumerate(ours) if key in places and in_ours[key] == 1
+        (at, places[key])
+        for at, key in enumerate(ours)
+        if key in places and not traces[at].is_shared
     ]
     pairs = list(landmarks)
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *landmarks, (len(ours), len(theirs))]):
         if ours[i + 1 : next_i] == theirs[j + 1 : next_j]:
             pairs += zip(range(i + 1, next_i), range(j + 1, next_j), strict=True)
-    return {traces[i].id: stretch[j].uid for i, j in pairs}
+    return {traces[i].id: stretch[j] for i, j in pairs}

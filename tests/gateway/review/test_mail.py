@@ -6,6 +6,7 @@ import pytest
 
 from gateway.mailbox import retrace
 from gateway.web.review.comparison import LONGEST_SHOWN, facts_of
+from pipeline.journal import message_key
 from tests.support.review import entry
 from tests.support.servers import MailClient, Proxy, changed, eventually
 from tests.support.shop import (
@@ -22,7 +23,7 @@ from tests.support.shop import (
 from tests.support.web import rewriting
 
 AGENT, DONE = "Agent Queue", "Processed"
-KIM = "kim@example.org"
+KIM, REUSED = "kim@example.org", "<reused@example.com>"
 
 
 async def processed(client, *mails, **options):
@@ -117,7 +118,7 @@ async def test_each_mail_of_an_old_backlog_is_found_without_its_draft(
     for at in (0, 40, 41, 119):
         mails[at] = mail(Subject=f"Order {at}")
     for at in (60, 62, 100):
-        mails[at] = mail(Subject=f"Order {at}", Message_ID="<reused@example.com>")
+        mails[at] = mail(Subject=f"Order {at}", Message_ID=REUSED)
     await client.post(*mails, date=time.time() - 90 * 86_400)
     async with reviewing(imap=imap) as visitor:
         await client.wait_for(AGENT, 120)
@@ -136,6 +137,36 @@ async def test_of_mails_that_look_alike_none_is_taken_for_another(imap, client, 
         await client.file_away(AGENT, "Archive")
         for number in (1, 2):
             assert "not found" in (await visitor.get(f"/mails/{number}")).text("#original")
+
+
+async def test_a_mail_that_took_the_place_of_another_is_told_by_the_draft(imap, client, reviewing):
+    async with reviewing(imap=imap) as visitor:
+        await processed(client, mail("Mail A", Message_ID=REUSED))
+        await client.file_away(DONE, "Archive")
+        await client.post(mail("Mail B", Message_ID=REUSED), folder=DONE)
+        page = await visitor.get("/mails/1")
+    assert ("Mail A" in page.text("#draft"), "Mail B" in page.source) == (True, False)
+
+
+async def test_a_message_id_that_is_reused_much_later_is_no_landmark(
+    imap, client, reviewing, monkeypatch
+):
+    monkeypatch.setattr(retrace, "_MARGIN", 2)
+    reusing = [mail(f"Mail {name}", Message_ID=REUSED) for name in "AB"]
+    async with reviewing(imap=imap) as visitor:
+        await processed(client, reusing[0], *numbered(15), reusing[1])
+        await client.file_away(AGENT, "Answered")
+        await client.file_away(DONE, "Archive", "1:16")
+        assert "not found" in (await visitor.get("/mails/1")).text("#original")
+
+
+async def test_a_mail_that_arrived_after_an_entry_is_not_its_original(imap, client, reviewing):
+    async with reviewing(imap=imap) as visitor:
+        await client.do(lambda imap: imap.create(DONE))
+        await client.post(mail("Another node's", Message_ID=REUSED), folder=DONE)
+        visitor.record(entry(86_400, id="<a/1/1>", message_key=message_key(REUSED)))
+        assert "not found" in (await visitor.get("/mails/1")).text("#original")
+        assert "Another node" not in (await visitor.get("/gaps")).source
 
 
 async def test_every_kind_of_mail_can_be_shown(dovecot, dovecot_account, reviewing):
