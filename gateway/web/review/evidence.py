@@ -1,9 +1,12 @@
 """Decide what can be shown of a mail that was processed, and be honest about where it comes from.
 
 The draft is the one that was forwarded, where the queue or the history still has it. The original
-is masked by today's secrets, so it is shown only if those are no fewer than on the day.
+is masked by today's secrets, which may be fewer. So if it held one, it is shown only if a copy that
+was masked on the day has all of its words.
 """
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -21,6 +24,8 @@ from pipeline.reasons import Reason
 from pipeline.run import Pipeline
 from pipeline.verify import verify
 
+_WORD = re.compile(rf"\w+|{re.escape(MASK)}")
+
 
 class Origin(StrEnum):
     MAILBOX = "mailbox"
@@ -31,7 +36,7 @@ class Origin(StrEnum):
 
 class Withheld(StrEnum):
     SECRET_UNKNOWN = "secret unknown"  # the look-up cannot tell the sender's
-    SECRET_FORGOTTEN = "secret forgotten"  # one was masked then that no store has now
+    SECRET_FORGOTTEN = "secret forgotten"  # one was masked then that may not be masked now
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +56,6 @@ def is_drafted(entry: Entry) -> bool:
     return entry["route"] == Route.AGENT and Reason.BYPASS not in entry["reasons"]
 
 
-def may_hold_unknown_secret(reasons: tuple[str, ...], pipeline: Pipeline) -> bool:
-    lookup = pipeline.accounts.lookup
-    return bool(lookup and lookup.has_secrets and Reason.ACCOUNT_LOOKUP_FAILED in reasons)
-
-
 def gather(entry: Entry, retraced: Retraced, pipeline: Pipeline) -> Evidence:
     """Blocks. It asks the account look-up about the sender, and never the model."""
 
@@ -66,15 +66,16 @@ def gather(entry: Entry, retraced: Retraced, pipeline: Pipeline) -> Evidence:
     as_sent = decide(sent.inquiry) if sent else None
     rerun = decide(pipeline.read(retraced.original).inquiry) if retraced.original else None
     latest = rerun or as_sent
-    if may_hold_unknown_secret(latest.reasons if latest else entry["reasons"], pipeline):
+    if _may_hold_unknown_secret(latest.reasons if latest else entry["reasons"], pipeline):
         return Evidence(withheld=Withheld.SECRET_UNKNOWN)
 
     draft, draft_from = _real_draft(entry, sent)
     copy, copy_from = _masked_copy(entry, sent)
     original_from, withheld = Origin.MAILBOX if rerun else None, None
-    then = f"{as_sent.subject if as_sent else ''} {copy.text if copy else draft or ''}"
-    if rerun and _masks_less(rerun, entry, then):
-        rerun, original_from, withheld = None, None, Withheld.SECRET_FORGOTTEN
+    if rerun and (Reason.SECRET_MASKED in entry["reasons"] or MASK in _words(as_sent)):
+        then = _words(as_sent) | _words(decide(copy) if copy else None)
+        if not _words(rerun) <= then:
+            rerun, original_from, withheld = None, None, Withheld.SECRET_FORGOTTEN
     if rerun is None and copy:
         rerun, original_from, withheld = decide(copy), copy_from, None
 
@@ -84,6 +85,11 @@ def gather(entry: Entry, retraced: Retraced, pipeline: Pipeline) -> Evidence:
     draft = draft and pipeline.secrets.mask(draft)
     values = _values(entry, rerun, None if draft_from is Origin.RERUN else draft, pipeline)
     return Evidence(heading, rerun, original_from, draft, draft_from, values, withheld)
+
+
+def _may_hold_unknown_secret(reasons: tuple[str, ...], pipeline: Pipeline) -> bool:
+    lookup = pipeline.accounts.lookup
+    return bool(lookup and lookup.has_secrets and Reason.ACCOUNT_LOOKUP_FAILED in reasons)
 
 
 def _real_draft(entry: Entry, sent: Mail | None) -> tuple[str | None, Origin | None]:
@@ -106,11 +112,12 @@ def _masked_copy(entry: Entry, sent: Mail | None) -> tuple[Inquiry | None, Origi
     return None, None
 
 
-def _masks_less(rerun: Outcome, entry: Entry, then: str) -> bool:
-    if Reason.SECRET_MASKED not in entry["reasons"]:
-        return False
-    now = f"{rerun.subject} {rerun.cleaned.original}"
-    return Reason.SECRET_MASKED not in rerun.reasons or now.count(MASK) < then.count(MASK)
+def _words(outcome: Outcome | None) -> Counter[str]:
+    """Of all that the page shows of a mail."""
+    if outcome is None:
+        return Counter()
+    heading = outcome.subject, outcome.name, outcome.customer or "", *outcome.attachments
+    return Counter(_WORD.findall(" ".join([*heading, outcome.cleaned.original])))
 
 
 def _values(

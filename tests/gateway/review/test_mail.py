@@ -10,6 +10,7 @@ from pipeline.journal import message_key
 from tests.support.review import entry
 from tests.support.servers import MailClient, Proxy, changed, eventually
 from tests.support.shop import (
+    ACCOUNTS,
     ANNS_SECRET,
     DMARC_PASS,
     FACTS,
@@ -230,8 +231,22 @@ async def test_a_mail_is_withheld_if_its_secret_can_no_longer_be_masked(
     assert "no longer have" in alone
     assert "no longer have" in one_of_two
     assert "The copy in the queue Here: ********" in with_its_copy
+    await client.file_away(AGENT, "Answered")
+    assert all("no longer have" in text for text in await originals())
     crm.answer = lambda request: (500, "")
     assert all("look-up has not told us" in text for text in await originals())
+
+
+async def test_an_old_secret_in_a_name_or_a_file_name_stays_masked(imap, client, reviewing, shop):
+    with_a_file = message()
+    with_a_file.add_attachment(b"-", "application", "pdf", filename=f"{ANNS_SECRET}.pdf")
+    async with reviewing(imap=imap):
+        await processed(client, with_a_file.as_bytes(), mail(From=f"{ANNS_SECRET} <{KIM}>"))
+    shop["account_data_path"].write_text(ACCOUNTS.replace(ANNS_SECRET, "a-new-key-4711"))
+    async with reviewing(imap=imap) as visitor:
+        for number in (1, 2):
+            page = await visitor.get(f"/mails/{number}")
+            assert (ANNS_SECRET in page.source, page.all("mark")) == (False, [WARRANTY])
 
 
 async def test_a_mailbox_that_is_down_leaves_what_the_history_knows(imap, client, reviewing):
