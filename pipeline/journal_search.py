@@ -12,7 +12,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from pipeline.facts import REPAIR_PREFIX
 from pipeline.journal import CONTENT, METADATA, Entry, Journal, entries_where, message_key
+from pipeline.reasons import Reason
+
+ANY_ORDER = f"{REPAIR_PREFIX}*"  # each order has a key of its own, but they count as one fact
 
 _LISTED = ("number", *METADATA)
 _END = 2**62
@@ -20,13 +24,19 @@ _AT_ONCE = 500
 _REMEMBERED_SPANS = 1000
 _FROM_A_MAILBOX = "id GLOB '<*/*/*>'"
 _IN_SPAN = "FROM entries WHERE time >= ? AND time < ?"
+_IS_AN_ORDER = f"value GLOB '{REPAIR_PREFIX}*[0-9]*'"  # as opposed to the FAQ's repair_order_fees
+_HAS_AN_ORDER = f"""instr({{0}}, '"{REPAIR_PREFIX}')
+    AND EXISTS (SELECT 1 FROM json_each({{0}}) WHERE {_IS_AN_ORDER})"""
 _TALLY = f"""
 WITH alike AS (
     SELECT route, verdict, reasons, matched_keys, count(*) AS mails {_IN_SPAN} GROUP BY 1, 2, 3, 4
 )
 SELECT 'ending', route, verdict, sum(mails) FROM alike GROUP BY 2, 3
 UNION ALL SELECT 'reason', value, '', sum(mails) FROM alike, json_each(reasons) GROUP BY 2
-UNION ALL SELECT 'key', value, '', sum(mails) FROM alike, json_each(matched_keys) GROUP BY 2
+UNION ALL SELECT 'key', value, '', sum(mails) FROM alike, json_each(matched_keys)
+    WHERE NOT {_IS_AN_ORDER} GROUP BY 2
+UNION ALL SELECT 'key', '{ANY_ORDER}', '', sum(mails) FROM alike
+    WHERE {_HAS_AN_ORDER.format("matched_keys")} GROUP BY 2
 """
 
 
@@ -89,10 +99,13 @@ class JournalSearch:
         return next(iter(self._whole("number = ?", number)), None)
 
     def without_facts(self, since: float, limit: int) -> list[Entry]:
-        """The newest drafts that got no fact, and whose text the mailbox or the entry may have."""
+        """The newest drafts that got no fact, and whose text the mailbox or the entry may have.
+        Not those that no FAQ would have helped."""
         condition = f"""time >= ? AND route = 'agent' AND verdict = 'no_facts'
             AND ({_FROM_A_MAILBOX} OR email IS NOT NULL)
-            AND NOT instr(reasons, '"BYPASS"') ORDER BY time DESC LIMIT ?"""
+            AND NOT EXISTS (SELECT 1 FROM json_each(reasons) WHERE value IN
+                ('{Reason.BYPASS}', '{Reason.UNKNOWN_REPAIR_ORDER}', '{Reason.ORDER_LOOKUP_FAILED}')
+            ) ORDER BY time DESC LIMIT ?"""
         return self._whole(condition, since, limit)
 
     def oldest_time(self) -> float | None:
@@ -174,7 +187,9 @@ def _conditions(wanted: Filter) -> Iterator[tuple[str, tuple[object, ...]]]:
         yield "message_key = ?", (message_key(wanted.message_id),)
     if wanted.reason:
         yield "instr(reasons, ?)", (json.dumps(wanted.reason),)
-    if wanted.key:  # the first test is quick, and the second exact
+    if wanted.key == ANY_ORDER:
+        yield _HAS_AN_ORDER.format("expected_keys"), ()
+    elif wanted.key:  # the first test is quick, and the second exact
         yield (
             "instr(expected_keys, ?) AND ? IN (SELECT value FROM json_each(expected_keys))",
             (json.dumps(wanted.key), wanted.key),

@@ -1,8 +1,14 @@
 """Read the review page as a visitor does, and make up a history for it."""
 
+import io
 import time
 
+import aiohttp
 from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.servers import eventually
+
+AGENT, DONE = "Agent Queue", "Processed"
 
 
 class Seen:
@@ -40,6 +46,25 @@ class Visitor:
 
     def record(self, *entries):
         self.service.pipeline.history.journal.append(entries)
+
+
+async def processed(client, *mails, **options):
+    count = len(await client.fetch(DONE)) + len(mails)
+    await client.post(*mails, **options)
+    await client.wait_for(DONE, count)
+
+    async def are_all_queued():
+        staging = [name for name in await client.folders() if "-staging-" in name]
+        return not any([await client.fetch(name) for name in staging])
+
+    await eventually(are_all_queued)
+
+
+def form(file=None, name="mail.eml", **fields):
+    data = aiohttp.FormData(fields or {"text": ""}, default_to_multipart=True)
+    if file is not None:
+        data.add_field("file", io.BytesIO(file), filename=name)
+    return data
 
 
 def entry(age=0, keys=(), missing=(), reasons=(), **fields):

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gateway.web.review.markup import Piece, changes, rewrite_in, with_facts, with_removals
+from pipeline.facts import IDENTITY_STATUS, REGULAR_KEY, REPAIR_PREFIX, SECURITY_NOTICE
 from pipeline.outcome import Outcome
 from pipeline.reasons import Reason
 from pipeline.run import Pipeline
 
 LONGEST_SHOWN = 200_000  # characters of each text
-_STORES = {"account_": "the accounts", "repair_order_": "the order store"}
 
 
 class Fact(NamedTuple):
@@ -57,18 +57,27 @@ def facts_of(
     reasons: Sequence[str],
     pipeline: Pipeline,
 ) -> Iterator[Fact]:
-    faq = _name_of_faq(pipeline)
-    if Reason.STALE_KNOWLEDGE in reasons:
-        faq = f"an earlier copy of {faq}"
     for key in keys:
-        stores = (store for prefix, store in _STORES.items() if key.startswith(prefix))
-        source = next(stores, faq)
+        source = _store_of(key, pipeline) or _name_of_faq(reasons, pipeline)
         yield Fact(key, None if key in missing else values.get(key), source, key in missing)
 
 
-def _name_of_faq(pipeline: Pipeline) -> str:
+def _store_of(key: str, pipeline: Pipeline) -> str | None:
+    """None for the FAQ, whose keys may begin like the others': `account_deletion`."""
+    looked_up = (f"account_{name}" for name in pipeline.settings.accounts.fields)
+    if key in (REGULAR_KEY, IDENTITY_STATUS, *looked_up):
+        return "the accounts"
+    if pipeline.knowledge.current().get(key):
+        return None
+    if key == SECURITY_NOTICE:
+        return "preclean’s own wording"
+    return "the order store" if key.startswith(REPAIR_PREFIX) else None
+
+
+def _name_of_faq(reasons: Sequence[str], pipeline: Pipeline) -> str:
     """A file's name without its folder, or a server's without the rest of the address."""
-    return Path(pipeline.knowledge_parts.source.name).name
+    name = Path(pipeline.knowledge_parts.source.name).name
+    return f"an earlier copy of {name}" if Reason.STALE_KNOWLEDGE in reasons else name
 
 
 def _both_ends(draft: str) -> str:

@@ -7,6 +7,7 @@ was masked on the day has all of its words.
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -14,6 +15,8 @@ from accounts.secrets import MASK
 from gateway.mailbox.retrace import Retraced
 from gateway.web.review.sources import WITHOUT_THE_MODEL
 from pipeline.cleaning.whitespace import normalise
+from pipeline.compose import list_facts
+from pipeline.facts import REPAIR_PREFIX
 from pipeline.forward import FULL_TEXT
 from pipeline.inquiry import Inquiry
 from pipeline.journal import Entry
@@ -24,6 +27,7 @@ from pipeline.reasons import Reason
 from pipeline.run import Pipeline
 from pipeline.verify import verify
 
+_PERSONAL = ("account_", REPAIR_PREFIX)
 _WORD = re.compile(rf"\w+|{re.escape(MASK)}")
 
 
@@ -57,14 +61,18 @@ def is_drafted(entry: Entry) -> bool:
 
 
 def gather(entry: Entry, retraced: Retraced, pipeline: Pipeline) -> Evidence:
-    """Blocks. It asks the account look-up about the sender, and never the model."""
+    """Blocks. It asks the stores about the sender, and never the model."""
 
-    def decide(inquiry: Inquiry) -> Outcome:
-        return pipeline.decide(inquiry, WITHOUT_THE_MODEL)
+    def decide(inquiry: Inquiry, may_prove: bool = False) -> Outcome:
+        """A copy proves nobody: its From is ours, under the original's Authentication-Results."""
+        proven = inquiry.proven and may_prove
+        return pipeline.decide(replace(inquiry, proven=proven), WITHOUT_THE_MODEL)
 
     sent = pipeline.read(retraced.forwarded) if retraced.forwarded else None
-    as_sent = decide(sent.inquiry) if sent else None
-    rerun = decide(pipeline.read(retraced.original).inquiry) if retraced.original else None
+    as_sent, rerun = decide(sent.inquiry) if sent else None, None
+    if retraced.original:
+        was_proven = Reason.SENDER_UNPROVEN not in entry["reasons"]
+        rerun = decide(pipeline.read(retraced.original).inquiry, may_prove=was_proven)
     latest = rerun or as_sent
     if _may_hold_unknown_secret(latest.reasons if latest else entry["reasons"], pipeline):
         return Evidence(withheld=Withheld.SECRET_UNKNOWN)
@@ -126,7 +134,16 @@ def _values(
     """The history seldom has them. Today's value stands in, unless the draft has another."""
     base, keys = pipeline.knowledge.current(), entry["matched_keys"]
     values = {key: found.value for key in keys if (found := base.get(key))}
-    values |= {**(rerun.answers if rerun else {}), **entry.get("answers", {})}
+    personal = [key for key in keys if key.startswith(_PERSONAL) and key not in values]
+    values |= rerun.answers if rerun else {}
+    values |= {**dict(_stated(personal, real_draft or "")), **entry.get("answers", {})}
     if real_draft is not None:
         keys = verify(real_draft, keys, values).matched
     return {key: pipeline.secrets.mask(values[key]) for key in keys if key in values}
+
+
+def _stated(keys: list[str], draft: str) -> Iterator[tuple[str, str]]:
+    """An order or an account moves on, but its value has one line of the draft."""
+    for key in keys:
+        if draft.count(label := list_facts({key: ""})) == 1:  # a second is the customer's
+            yield key, draft.partition(label)[2].partition("\n")[0]

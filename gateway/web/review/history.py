@@ -9,8 +9,9 @@ from gateway.web.review.filters import entry_number, read_filters
 from gateway.web.review.rendering import Page
 from gateway.web.review.sources import Sources
 from pipeline.journal import Entry
-from pipeline.journal_search import Filter, JournalSearch
+from pipeline.journal_search import ANY_ORDER, Filter, JournalSearch
 from pipeline.reasons import Reason
+from pipeline.run import Pipeline
 
 PAGE_LENGTH = 50
 MOST_COUNTED = 10_000  # to count on, a search would have to read the whole journal
@@ -29,17 +30,22 @@ async def show(request: web.Request, sources: Sources) -> Page:
     listing = None
     if sources.search:
         listing = await sources.work(_listing, sources.search, wanted, before, after)
-    base = await sources.work(sources.pipeline.knowledge.current)
     values = {
         "given": given,
         "listing": listing,
         "reasons": [(reason, reason) for reason in sorted(Reason)],
-        "keys": (sources.pipeline.secrets.mask(entry.key) for entry in base.entries),
+        "keys": await sources.work(_keys, sources.pipeline),
         "most_counted": MOST_COUNTED,
         "most_exported": MOST_EXPORTED,
         "keep_days": sources.settings.history.keep_days,
     }
     return Page("history", values)
+
+
+def _keys(pipeline: Pipeline) -> list[str]:
+    """To choose from. Asking for the secrets may read the account sheet again, so it blocks."""
+    mask, orders = pipeline.secrets.mask, [ANY_ORDER] if pipeline.repairs else []
+    return [*orders, *(mask(entry.key) for entry in pipeline.knowledge.current().entries)]
 
 
 def _listing(

@@ -7,8 +7,8 @@ import pytest
 from gateway.mailbox import retrace
 from gateway.web.review.comparison import LONGEST_SHOWN, facts_of
 from pipeline.journal import message_key
-from tests.support.review import entry
-from tests.support.servers import MailClient, Proxy, changed, eventually
+from tests.support.review import AGENT, DONE, entry, processed
+from tests.support.servers import MailClient, Proxy, changed
 from tests.support.shop import (
     ACCOUNTS,
     ANNS_SECRET,
@@ -23,20 +23,7 @@ from tests.support.shop import (
 )
 from tests.support.web import rewriting
 
-AGENT, DONE = "Agent Queue", "Processed"
 KIM, REUSED = "kim@example.org", "<reused@example.com>"
-
-
-async def processed(client, *mails, **options):
-    count = len(await client.fetch(DONE)) + len(mails)
-    await client.post(*mails, **options)
-    await client.wait_for(DONE, count)
-
-    async def are_all_queued():
-        staging = [name for name in await client.folders() if "-staging-" in name]
-        return not any([await client.fetch(name) for name in staging])
-
-    await eventually(are_all_queued)
 
 
 async def test_the_original_stands_beside_its_draft_and_nothing_changes(
@@ -286,8 +273,18 @@ async def test_a_long_mail_is_cut_and_keeps_its_facts(visitor):
     assert len(page.source) < 2.1 * LONGEST_SHOWN
 
 
-def test_each_fact_names_its_store(pipeline):
-    keys = ["key_code_ZX-90", "account_plan", "repair_order_4711"]
-    facts = facts_of(keys, [], {}, ["STALE_KNOWLEDGE"], pipeline)
-    sources = ["an earlier copy of facts.csv", "the accounts", "the order store"]
-    assert [fact.source for fact in facts] == sources
+def test_each_fact_names_its_store(make_pipeline, shop, crm):
+    shop["knowledge_source"].write_text(
+        f"{FACTS}account_deletion,Ask.,\nrepair_order_fees,None.,\n"
+    )
+    pipeline = make_pipeline(accounts=crm.settings | {"fields": {"email": "mail", "plan": "plan"}})
+    sources = {
+        "key_code_ZX-90": "an earlier copy of facts.csv",
+        "account_deletion": "an earlier copy of facts.csv",
+        "repair_order_fees": "an earlier copy of facts.csv",
+        "account_plan": "the accounts",
+        "account_security_notice": "preclean’s own wording",
+        "repair_order_4711": "the order store",
+    }
+    facts = facts_of(sources, [], {}, ["STALE_KNOWLEDGE"], pipeline)
+    assert {fact.key: fact.source for fact in facts} == sources

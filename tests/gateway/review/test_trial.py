@@ -1,20 +1,12 @@
 import asyncio
-import io
 import threading
 
-import aiohttp
 import pytest
 
 from pipeline import run
+from tests.support.review import form
 from tests.support.shop import ANNS_SECRET, QUOTE, WARRANTY, mail, message
 from tests.support.web import rewriting
-
-
-def form(file=None, name="mail.eml", **fields):
-    data = aiohttp.FormData(fields or {"text": ""}, default_to_multipart=True)
-    if file is not None:
-        data.add_field("file", io.BytesIO(file), filename=name)
-    return data
 
 
 async def test_a_pasted_mail_is_drafted_masked_and_not_recorded(visitor):
