@@ -1,13 +1,17 @@
 import asyncio
 import io
+import os
 import tempfile
 
+import aiohttp
 import pytest
 from openpyxl import load_workbook
 
+from gateway import service
 from gateway.web.review import export, history
 from pipeline.journal import message_key
 from tests.support.review import entry
+from tests.support.servers import eventually
 
 MARCH_9 = 1_773_014_400  # midnight, UTC
 ODD_KEY = '=1+1"<b>%_ü'
@@ -123,3 +127,23 @@ async def test_one_export_is_written_at_a_time_and_a_failure_is_told(filled, mon
     assert (await filled.get("/history.xlsx")).status == 429
     may_go_on.set()
     assert "could not be written" in (await first).text()
+
+
+async def test_stopping_the_service_ends_an_export_and_clears_it_away(reviewing, home, monkeypatch):
+    (scratch := home / "scratch").mkdir()
+    (home / "endless.py").write_text(
+        "import os, time\nos.symlink(str(os.getpid()), 'pid')\ntime.sleep(120)\n"
+    )
+    monkeypatch.syspath_prepend(home)
+    monkeypatch.setattr(export, "_WRITER", "endless")
+    monkeypatch.setattr(service, "_GRACE", 0.1)
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    async with aiohttp.ClientSession() as patient:
+        async with reviewing() as visitor:
+            download = asyncio.ensure_future(patient.get(visitor.url("/history.xlsx")))
+            await eventually((home / "pid").is_symlink)
+        with pytest.raises(aiohttp.ClientError):
+            await download
+    await eventually(lambda: not any(scratch.iterdir()))
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((home / "pid").readlink().name), 0)
