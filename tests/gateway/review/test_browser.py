@@ -77,6 +77,7 @@ def server():
 @pytest.fixture
 async def desk(imap, client, reviewing):
     long_word = "x" * 300
+    keys = [long_word, f"a_{MARKUP}"]
     await client.post(
         mail(f"How long is the warranty?{QUOTE}", Message_ID="<1@example.com>"),
         mail(f"{MARKUP}\n{long_word}", Subject=MARKUP + long_word, Message_ID="<2@example.com>"),
@@ -84,7 +85,7 @@ async def desk(imap, client, reviewing):
     )
     async with reviewing(TOKEN, imap=imap) as visitor:
         await client.wait_for("Escalations", 1)
-        visitor.record(entry(missing=[MARKUP], reasons=["MISSING_FACT"]), entry(keys=[long_word]))
+        visitor.record(entry(missing=[MARKUP], reasons=["MISSING_FACT"]), entry(keys=keys))
         yield visitor
 
 
@@ -162,7 +163,7 @@ async def test_shortcuts_and_a_dropped_file(new_tab, desk):
 
 async def test_mail_text_stays_text_and_the_policy_stops_what_would_not(new_tab, desk):
     tab = await signed_in(new_tab, desk)
-    for path in ("/mails/2", "/mails/4", "/gaps", "/history", "/try"):
+    for path in ("", "/mails/2", "/mails/4", "/gaps", "/history", "/try"):
         await tab.goto(desk.url(path))
         if path == "/try":
             await tab.fill("[name=subject]", MARKUP)
@@ -200,7 +201,12 @@ async def test_the_demo_prints_the_address_of_a_page_that_works(new_tab, monkeyp
         output = await asyncio.wait_for(demo.stdout.readuntil(b"/review"), 120)
         tab = await new_tab()
         await tab.goto(output.decode().split()[-1])
-        assert await tab.locator(".totals strong").all_inner_texts() == ["7", "1", "0", "1", "1"]
+        assert await tab.locator(".totals strong").all_inner_texts() == ["8", "1", "0", "1", "1"]
+        await tab.set_viewport_size({"width": 900, "height": 700})
+        await tab.get_by_role("link", name="History").click()
+        heights = "chips => new Set(chips.map(chip => chip.offsetHeight)).size"
+        assert await tab.locator(".chip.reason").evaluate_all(heights) == 1  # none is broken
+        await tab.go_back()
         await tab.get_by_role("link", name="key_code_AG-445").click()
         await tab.click("tbody tr")
         assert await tab.inner_text(".why") == "Removed: signature"

@@ -4,8 +4,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from gateway.web.review.words import meaning
-from pipeline.reasons import Reason
 from tests.support.review import AGENT, DONE, entry, form, processed
 from tests.support.shop import DMARC_PASS, QUOTE, mail
 from tests.support.workshop import ROWS, Workshop
@@ -96,9 +94,3 @@ async def test_an_order_that_was_not_found_is_no_gap(visitor):
     reasons = ("UNKNOWN_REPAIR_ORDER", "ORDER_LOOKUP_FAILED", "HIDDEN_TEXT")
     visitor.record(*(entry(id=one, reasons=[one], email=f"Zebra {one}") for one in reasons))
     assert (await visitor.get("/gaps")).all("main a") == ["Zebra HIDDEN_TEXT"]
-
-
-@pytest.mark.parametrize("reason", Reason)
-def test_each_reason_is_a_whole_sentence(reason):
-    assert meaning(reason).endswith(".")
-    assert "{" not in meaning(reason)

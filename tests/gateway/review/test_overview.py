@@ -106,7 +106,8 @@ async def test_a_history_that_cannot_be_read_is_named(reviewing, home):
 
 
 def test_every_reason_has_its_meaning_in_words():
-    assert [reason for reason in Reason if not words.meaning(reason).endswith(".")] == []
+    meanings = map(words.meaning, Reason)
+    assert [text for text in meanings if not text.endswith(".") or "{" in text] == []
 
 
 def test_a_share_is_never_rounded_to_none_or_all():
