@@ -115,7 +115,7 @@ def _masked_copy(entry: Entry, sent: Mail | None) -> tuple[Inquiry | None, Origi
         return head, Origin.QUEUE
     if sent and sent.attachments and (last := sent.attachments[-1]).name == FULL_TEXT:
         return replace(head, text=last.part.text()), Origin.QUEUE
-    if "email" in entry:
+    if "email" in entry and (entry["email"] or is_drafted(entry)):  # else it was never read
         return replace(head, text=entry["email"]), Origin.HISTORY
     return None, None
 

@@ -248,7 +248,8 @@ async def test_a_mailbox_that_is_down_leaves_what_the_history_knows(imap, client
 
 async def test_a_mail_that_killed_the_service_is_not_opened_again(imap, reviewing):
     async with reviewing(imap=imap) as visitor:
-        visitor.record(entry(id="<a/1/1>", route="escalation", reasons=["KILLS_PROCESS"]))
+        unread = {"route": "escalation", "reasons": ["KILLS_PROCESS"], "email": ""}
+        visitor.record(entry(id="<a/1/1>", **unread))
         assert "could harm the service" in (await visitor.get("/mails/1")).text("#original")
 
 
