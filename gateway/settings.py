@@ -50,8 +50,14 @@ def _address(text: str) -> str:
 
 
 def _require_both_or_neither(username: str | None, password: SecretStr | None) -> None:
-    if (username is None) != (password is None):
+    if bool(username) != bool(password):  # a password's file may be empty
         raise ValueError("username and password go together")
+
+
+def _host(text: str) -> str:
+    if "/" in text or text.count(":") == 1:
+        raise ValueError("must be a bare name or IP address; the port has a setting of its own")
+    return text
 
 
 def _destination(text: str) -> str:
@@ -69,7 +75,7 @@ class ServerSettings(Section):
 
     PORTS: ClassVar[dict[str, int]]
 
-    host: str | None = None
+    host: Annotated[str, AfterValidator(_host)] | None = None
     port: int | None = Field(default=None, gt=0, le=65_535)
     security: Literal["tls", "starttls", "none"] = "tls"
     ca_file: Path | None = None
@@ -212,9 +218,11 @@ class AlertSettings(Section):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        url = urlsplit(self.webhook.get_secret_value()) if self.webhook else None
-        if url and not (url.scheme == "https" or is_private(url.hostname or "")):
-            raise ValueError("webhook must be https://, or a private address")
+        if self.webhook:
+            url = urlsplit(self.webhook.get_secret_value())
+            schemes = ("http", "https") if is_private(url.hostname or "") else ("https",)
+            if not url.hostname or url.scheme not in schemes:
+                raise ValueError("webhook must be https://, or http:// to a private address")
         return self
 
 
@@ -224,6 +232,8 @@ class HttpSettings(Section):
 
     @model_validator(mode="after")
     def _guarded(self) -> Self:
+        if self.token is not None and not self.token:
+            raise ValueError("the token's file is empty")
         if self.listen and not self.token and not is_loopback(self.listen.host):
             raise ValueError("needs a token to listen beyond loopback")
         return self

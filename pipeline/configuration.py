@@ -61,19 +61,21 @@ def load_settings(
 ) -> S:
     """`borrowed` names other programs' variables, and the setting that each stands for."""
     types = setting_types(model)
-    values: dict[str, Any] = {}
-    origins: dict[str, str] = {}
+    winners: dict[str, _Given] = {}
     for given in _all_given(config, borrowed):
         if given.name.partition(".")[0] in model.FOREIGN:
             continue
         if given.name not in types:
             raise InputError(_unknown(given, list(types)))
-        name, value = given.name, _converted(given, types[given.name])
-        if name.endswith("_file") and name.removesuffix("_file") in types:
-            name, value = name.removesuffix("_file"), value and _read(value).strip("\r\n")
+        winners[_secret_named(given, types) or given.name] = given
+    values: dict[str, Any] = {}
+    for name, given in winners.items():  # so a secret's file that is overridden is never opened
+        value = _converted(given, types[given.name])
+        if value is not None and name != given.name:
+            value = _secret_in(value, given)
         section, _, key = name.rpartition(".")
         (values.setdefault(section, {}) if section else values)[key] = value
-        origins[name] = given.origin
+    origins = {name: given.origin for name, given in winners.items()}
     try:
         return model.model_validate(values)
     except ValidationError as error:
@@ -85,9 +87,21 @@ def files_with_secrets(model: type[BaseModel], config: Path | None = None) -> li
     for given in _all_given(config):
         if _allows(types.get(given.name), SecretStr) and not str(given.value).startswith(SQLITE):
             files.append(given.file)
-        elif given.name.endswith("_file") and given.name.removesuffix("_file") in types:
+        elif _secret_named(given, types):
             files.append(_converted(given, types[given.name]))
-    return list(filter(None, files))
+    return [file for file in files if isinstance(file, Path)]
+
+
+def _secret_named(given: _Given, types: Mapping[str, Any]) -> str | None:
+    """`imap.password` for `imap.password_file`, but nothing for `imap.ca_file`."""
+    secret = given.name.removesuffix("_file")
+    return secret if secret != given.name and secret in types else None
+
+
+def _secret_in(file: object, given: _Given) -> str:
+    if not isinstance(file, Path):
+        raise InputError(f"{given.origin}: {given.name} must be the name of a file")
+    return _read(file).strip("\r\n")
 
 
 def _all_given(config: Path | None, borrowed: Mapping[str, str] | None = None) -> Iterator[_Given]:
@@ -175,9 +189,10 @@ def _converted(given: _Given, kind: Any) -> Any:
 
 
 def _unknown(given: _Given, names: list[str]) -> str:
-    # A right key under the wrong [section] is the likeliest slip in TOML.
+    # The likeliest slips: [knowledge] source for knowledge_source, or a key in the wrong [section].
+    joined = [name for name in names if name.replace(".", "_") == given.name.replace(".", "_")]
     moved = [name for name in names if name.rpartition(".")[2] == given.name.rpartition(".")[2]]
-    nearest = difflib.get_close_matches(given.name, moved or names, n=1, cutoff=0)[0]
+    nearest = difflib.get_close_matches(given.name, joined or moved or names, n=1, cutoff=0)[0]
     if given.origin.startswith(_PREFIX):
         variable = nearest.upper().replace(".", "__")
         nearest = variable if variable in _UNPREFIXED else _PREFIX + variable

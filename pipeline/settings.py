@@ -51,11 +51,18 @@ def _token(token: SecretStr) -> SecretStr:
     return token
 
 
+def _domain(text: str) -> str:
+    domain = text.lower().strip("@. ")
+    if re.search(r"[@/*\s]", domain):
+        raise ValueError("must be bare domains, such as example.com")
+    return domain
+
+
 _RESERVED_FIELDS = ("security_notice", "identity_status")
 _HUB_NAME = r"[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*/[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*"
 ProtectedUrl = Annotated[HttpUrl, AfterValidator(_protected)]
 Token = Annotated[SecretStr, AfterValidator(_token)]
-Domain = Annotated[str, AfterValidator(lambda domain: domain.lower().strip("@. "))]
+Domain = Annotated[str, AfterValidator(_domain)]
 Workbook = Annotated[Path, AfterValidator(_workbook_name)]
 
 

@@ -45,12 +45,34 @@ def test_paths_start_at_the_file_and_a_secret_may_be_one(home):
     assert settings.http.token.get_secret_value() == "s3cret"
 
 
+def test_a_secrets_file_that_is_overridden_need_not_be_readable(home, monkeypatch):
+    (home / "credential").write_text("s3cret\n")
+    monkeypatch.setenv("PRECLEAN_IMAP__PASSWORD_FILE", "credential")
+    toml = LOGIN.replace('password = "hunter2"', 'password_file = "gone"')
+    assert load(home, toml).imap.password.get_secret_value() == "s3cret"
+
+
+def test_the_units_credential_may_be_empty_without_a_mailbox(home, monkeypatch):
+    (home / "credential").touch()
+    monkeypatch.setenv("PRECLEAN_IMAP__PASSWORD_FILE", "credential")
+    assert not load_settings(Settings).handles_mail
+
+
 @pytest.mark.parametrize(
     ("toml", "cause"),
     [
         ('[imap]\npasword = "hunter2"', "the nearest is imap.password"),
         ('[http]\nown_domains = ["x"]', "the nearest is own_domains"),
+        ('[knowledge]\nsource = "faq.md"', "the nearest is knowledge_source"),
         ("[imap", "not valid TOML"),
+        ("[http]\ntoken_file = 5", "must be the name of a file"),
+        ('[http]\ntoken_file = "/dev/null"', "the token's file is empty"),
+        (LOGIN + 'password_file = "/dev/null"', "username and password go together"),
+        (LOGIN.replace(".com", ".com:993"), "the port has a setting of its own"),
+        ('own_domains = ["hunter2@example.com"]', "must be bare domains"),
+        ('[alerts]\nwebhook = "https:/hunter2"', "must be https://"),
+        ('[alerts]\nwebhook = "ftp://localhost/hunter2"', "must be https://"),
+        ('[alerts]\nwebhook = "http://example.com/hunter2"', "must be https://"),
         ("version = 2", "version"),
         ('[imap]\nport = "hunter2"', "imap.port (preclean.toml)"),
         ('[imap]\nhost = "imap.example.com"', "needs a username and a password"),
