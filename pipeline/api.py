@@ -21,7 +21,7 @@ def run_pipeline(email_text: str, metadata: Mapping[str, Any] | None = None) -> 
     `metadata` may hold `subject`, `customer_email` (the caller vouches for it) and
     `expected_keys`. Raises ValueError for an argument, setting or file that cannot be used.
     """
-    inquiry = inquiry_from_text(email_text, metadata or {})
+    inquiry = inquiry_from_text(email_text, {} if metadata is None else metadata)
     return _configured_pipeline().run(inquiry).as_dict()
 
 

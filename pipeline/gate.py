@@ -12,7 +12,7 @@ from knowledge.files import version_on_disk
 from knowledge.tables import Column, read_tables
 from pipeline.cleaning import clean
 from pipeline.facts import ACCOUNT_KEYS, REPAIR_PREFIX, Repairs, select_facts
-from pipeline.inquiry import inquiry_from_text
+from pipeline.inquiry import inquiry_from_text, keys_in
 from pipeline.preparation import as_plain_text, cleaning_context
 
 _COLUMNS = (
@@ -65,7 +65,7 @@ class RegressionGate:
                     raise InputError(f"the changed facts fail a regression mail: {now}")
 
     def _trial(self, where: str, cells: dict[str, str], base: KnowledgeBase) -> Trial:
-        wanted = inquiry_from_text("", cells).hints
+        wanted = keys_in(cells["expected_keys"])
         given = inquiry_from_text(cells["email"], {"subject": cells["subject"]})
         inquiry = as_plain_text(given, self._text_limit)
         text = clean(inquiry.text, cleaning_context(inquiry)).text

@@ -68,6 +68,8 @@ def inquiry_from_text(text: object, metadata: Mapping[str, Any]) -> Inquiry:
     """From a program or a table row, which vouches for `customer_email`."""
     if not isinstance(text, str):
         raise InputError(f"the mail's text must be a string, not {type(text).__name__}")
+    if not hasattr(metadata, "get"):  # not Mapping, which a row of pandas is not
+        raise InputError(f"metadata must be a mapping, not {type(metadata).__name__}")
     subject, address = metadata.get("subject"), metadata.get("customer_email")
     addresses = parse_addresses(address) if isinstance(address, str) else []
     return Inquiry(
@@ -76,7 +78,7 @@ def inquiry_from_text(text: object, metadata: Mapping[str, Any]) -> Inquiry:
         "" if _is_blank(subject) else str(subject),
         addresses[0] if len(addresses) == 1 else None,
         proven=len(addresses) == 1,
-        hints=_hints(metadata.get("expected_keys")),
+        hints=keys_in(metadata.get("expected_keys")),
     )
 
 
@@ -84,7 +86,8 @@ def _is_blank(value: object) -> bool:
     return value is None or value != value  # pandas gives NaN for an empty cell
 
 
-def _hints(given: object) -> tuple[str, ...]:
+def keys_in(given: object) -> tuple[str, ...]:
+    """`expected_keys`, as a caller or a table's cell gives them."""
     if _is_blank(given):
         return ()
     keys = _HINT_BORDER.split(given) if isinstance(given, str) else given

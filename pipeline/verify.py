@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knowledge.terms import UNSPACED
+from pipeline.inquiry import keys_in
 
 _WIDE = rf"[{UNSPACED}\u3000-\u303f\uff00-\uffef]"
 # Wrapping adds a break where there was no space: after a hyphen, and anywhere in Chinese.
@@ -52,7 +53,8 @@ def evaluate_reply(
 
     Letter case and line wrapping are ignored. `email_text` has no bearing on the result.
     """
-    return verify(reply_text, expected_keys or (), knowledge).as_dict()
+    keys = keys_in(expected_keys) if isinstance(expected_keys, str) else expected_keys
+    return verify(reply_text, keys or (), knowledge).as_dict()
 
 
 def _unwrapped(text: str) -> str:

@@ -213,6 +213,8 @@ def test_the_sample_is_a_default_and_never_a_fallback(make_pipeline, shop, home)
 def test_bad_arguments_raise_value_error():
     with pytest.raises(ValueError, match="must be a string, not NoneType"):
         run_pipeline(None)
+    with pytest.raises(ValueError, match="metadata must be a mapping, not str"):
+        run_pipeline("Hi", "A subject")
     assert run_pipeline("Hi", {"subject": float("nan"), "expected_keys": None})["subject"] == ""
 
 

@@ -38,3 +38,8 @@ def test_the_score_is_matched_over_expected():
 def test_one_missing_fact_among_many_is_not_rounded_away():
     values = {str(n): "x" for n in range(300)}
     assert evaluate_reply("", "x", [*values, "gone"], values)["score"] == 0.99
+
+
+def test_keys_may_be_one_string_as_in_a_table():
+    found = evaluate_reply("", "30 days", "returns|refund", {"returns": "30 days"})
+    assert (found["matched"], found["missing"]) == (["returns"], ["refund"])
