@@ -15,7 +15,7 @@ from knowledge.base import KnowledgeBase
 from knowledge.copies import load_copy, save_copy
 from knowledge.errors import InputError
 from knowledge.faq import Entry, read_entries
-from knowledge.sample import fingerprint, sample_fingerprints
+from knowledge.sample import SAMPLE_PATH, fingerprint, sample_fingerprints
 from knowledge.sources import Edition, Source
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,10 @@ class LiveKnowledge:
             self._refused = edition, self._gate.version(), error
             raise
         if base.is_sample:
-            log.warning("these are the sample's facts; `preclean init` starts your own")
+            advice = "`preclean init` starts your own"
+            if name != str(SAMPLE_PATH.absolute()):
+                advice = f"write your own into {name}"
+            log.warning("these are the sample's facts; %s", advice)
             return base
         if base.sample_keys:
             log.warning("%s still has sample values for: %s", name, ", ".join(base.sample_keys))

@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 @click.option("--jsonl", is_flag=True, help="Print each whole result as one line of JSON.")
 @click.option("--explain", is_flag=True, help="Show the original, and why each line was removed.")
 @click.option("--subject", help="The subject, for plain text.")
-@click.option("--customer-email", metavar="ADDRESS", help="Who wrote the plain text; you vouch.")
+@click.option(
+    "--customer-email", metavar="ADDRESS", help="Who wrote the plain text; it is trusted."
+)
 @config_option
 def clean(
     files: tuple[Path, ...],

@@ -14,7 +14,7 @@ def demo(keep: bool) -> None:
     """Send sample mails through the real service, and show what reached each queue.
 
     It runs on loopback, and leaves nothing behind but the sentence model. Of your settings, only
-    [draft] and the choice of matcher are used, so that you can try them.
+    [draft] and the matcher under [knowledge] are used, so that you can try them.
     """
     import asyncio
 

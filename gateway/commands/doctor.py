@@ -14,15 +14,16 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @click.option("--alert", is_flag=True, help="Also send a test alert to each channel.")
 @config_option
 def doctor(alert: bool) -> None:
-    """Read the facts and accounts, ask the model, log in, append, and try the fence.
+    """Read the facts and accounts, ask the model, log in, and try the ports and folders.
 
-    It creates the done and queue folders, but touches and sends no mail, so it is safe beside a
+    It creates the done and queue folders, but touches no customer's mail, so it is safe beside a
     running service. Exits 1 if a part fails.
     """
     import asyncio
 
     from gateway.doctor.local import examine_files, examine_pipeline
     from gateway.doctor.mail import examine_mail
+    from gateway.doctor.ports import examine_ports
     from gateway.doctor.watch import examine_alerts, examine_peers
     from gateway.oauth import Tokens
     from gateway.settings import Settings
@@ -51,6 +52,8 @@ def doctor(alert: bool) -> None:
         for finding in examine_orders(settings):
             show(finding)
     for finding in examine_files(settings, files_with_secrets(Settings, config_path())):
+        show(finding)
+    for finding in examine_ports(settings):
         show(finding)
     asyncio.run(show_servers())
     if not settings.handles_mail:

@@ -12,10 +12,12 @@ from knowledge.errors import InputError
 if TYPE_CHECKING:
     from pipeline.history import History
 
+_MOST = 10**9  # SQLite's integers have an end
+
 
 @click.group(invoke_without_command=True, short_help="Show, export or purge the audit trail.")
 @click.option(
-    "-n", "--last", default=20, type=click.IntRange(1, 10**9), help="How many.  [default: 20]"
+    "-n", "--last", metavar="N", default=20, type=click.IntRange(1), help="How many.  [default: 20]"
 )
 @click.option("--jsonl", is_flag=True, help="Print each entry as one line of JSON.")
 @config_option
@@ -30,9 +32,10 @@ def history(last: int, jsonl: bool) -> None:
 
     trail = _open()
     with trail.named_errors():
-        entries = list(trail.journal.newest(last)) if trail.journal.path.exists() else []
+        has_journal = trail.journal.path.exists()
+        entries = list(trail.journal.newest(min(last, _MOST))) if has_journal else []
     if not entries:
-        click.echo(f"No entries in {trail.journal.path} yet.", err=True)
+        _say_empty(trail)
     elif jsonl:
         for entry in entries:
             click.echo(json.dumps(entry | {"time": utc_time(entry["time"]).isoformat()}))
@@ -60,7 +63,10 @@ def export(file: Path) -> None:
     """Write every entry to FILE, an .xlsx or a .csv."""
     if file.suffix.lower() not in (".xlsx", ".csv"):
         raise click.UsageError("FILE must end in .xlsx or .csv.")
-    _open().export(file)
+    trail = _open()
+    if not trail.journal.path.exists():
+        _say_empty(trail)
+    trail.export(file)
     click.echo(f"Wrote {file}.", err=True)
 
 
@@ -75,10 +81,18 @@ def export(file: Path) -> None:
 @config_option
 def purge(days: float | None) -> None:
     """Delete old entries, from the workbook too."""
-    trail = _open()
-    purged = trail.purge(days)
-    trail.update_workbook()
+    trail, purged = _open(), 0
+    if trail.journal.path.exists():
+        purged = trail.purge(days)
+        trail.update_workbook()
+    else:
+        _say_empty(trail)
     click.echo(f"Purged {purged} {'entry' if purged == 1 else 'entries'}.")
+
+
+def _say_empty(trail: "History") -> None:
+    """With the path, since the likeliest cause is the wrong folder or settings."""
+    click.echo(f"No entries in {trail.journal.path} yet.", err=True)
 
 
 def _open() -> "History":

@@ -40,4 +40,4 @@ def pull() -> None:
         download_gguf(settings.model.source, path)
     click.echo(f"ready  {path} (language model, {path.stat().st_size / 1e6:.0f} MB)")
     if find_spec("llama_cpp") is None:
-        click.echo("To run it, install the llm extra: pip install '.[llm]'", err=True)
+        click.echo("Running it needs the llm extra: in a checkout, pip install '.[llm]'", err=True)

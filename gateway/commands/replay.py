@@ -27,9 +27,9 @@ from gateway.commands.common import FILE, config_option, open_pipeline, refuse_o
 def replay(source: Path, output: Path, jobs: int, cluster: str | None) -> None:
     """Write one row of results for each mail in IN, in order.
 
-    IN is CSV, XLSX, JSONL, a JSON list, an mbox, or a Maildir. Rows need the column `email` (or
-    body, message or text), and may have `subject`, `customer_email` and `expected_keys`. A bad
-    row is reported and written out with its cause; the exit status is then 1.
+    IN is CSV, XLSX, JSONL, a JSON list, an mbox, a Maildir or a folder of .eml files. Rows need
+    the column `email` (or body, message or text), and may have `subject`, `customer_email` and
+    `expected_keys`. A bad row is reported and written out with its cause; exit status 1.
 
     \b
     Example:

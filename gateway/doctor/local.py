@@ -10,6 +10,7 @@ from gateway.settings import Settings
 from gateway.watch.canary import canary_fault
 from knowledge.errors import InputError
 from pipeline.run import Pipeline
+from pipeline.settings import DEFAULT_KNOWLEDGE
 
 _NOBODY = "nobody@preclean.invalid"
 
@@ -42,10 +43,14 @@ def _knowledge(pipeline: Pipeline) -> Iterator[Finding]:
         )
     elif base.is_sample:
         yield Finding("failed", "knowledge", "these are the sample's facts; write your own")
-    elif failing := [trial for trial in parts.gate.trials(base) if trial.failed]:
-        yield Finding("warning", "knowledge", f"{failing[0]}; run `preclean knowledge check`")
     else:
-        yield Finding("ok", "knowledge", f"{len(base)} facts")
+        doubts = [str(trial) for trial in parts.gate.trials(base) if trial.failed][:1]
+        if base.sample_keys:
+            doubts.append(f"{len(base.sample_keys)} of {len(base)} facts are still the sample's")
+        for doubt in doubts:
+            yield Finding("warning", "knowledge", f"{doubt}; run `preclean knowledge check`")
+        if not doubts:
+            yield Finding("ok", "knowledge", f"{len(base)} facts")
     if parts.lacks_model:
         yield Finding("warning", "matcher", "lexical only; run `preclean model pull`")
 
@@ -54,6 +59,9 @@ def _accounts(pipeline: Pipeline) -> Iterator[Finding]:
     sheet, lookup = pipeline.accounts.sheet, pipeline.accounts.lookup
     if sheet:
         yield Finding("ok", "accounts", f"{len(sheet.current())} in the sheet")
+        if short := sheet.current().secrets.short_count:
+            advice = "so a word or number that equals one is masked too"
+            yield Finding("warning", "accounts", f"{short} secret keys are short, {advice}")
     if lookup:
         lookup.find(_NOBODY)
         yield Finding(
@@ -69,8 +77,9 @@ def examine_files(settings: Settings, secret_files: list[Path]) -> Iterator[Find
     journal = history.with_suffix(".sqlite3") if history else None
     private = [*secret_files, settings.account_data_path, settings.seal_key_path, history, journal]
     private += settings.orders.audit_log, settings.orders.sqlite_file
-    source = settings.knowledge_source if isinstance(settings.knowledge_source, Path) else None
-    trusted = [source, settings.model.path, settings.draft.template]
+    source = settings.knowledge_source or DEFAULT_KNOWLEDGE
+    facts = source if isinstance(source, Path) else None
+    trusted = [facts, settings.model.path, settings.draft.template]
     findings = [
         *_too_open(private, stat.S_IRWXO, "is open to every user here: chmod o= {}"),
         *_too_open(trusted, stat.S_IWOTH, "can be changed by every user here: chmod o-w {}"),

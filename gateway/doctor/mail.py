@@ -26,6 +26,8 @@ _ADVICE = {
     "refused the login": 'check the username and password; Microsoft 365 needs auth = "oauth"',
     "not trusted": "set ca_file to your authority's certificate",
     "cannot connect": "check the host, the port and the firewall",
+    "ConnectionRefused": "check the host, the port and the firewall",
+    "not answer in time": "check the firewall, and that the port fits the security setting",
     "cannot open": "check the name, and that this login may use IMAP on that mailbox",
     "OVERQUOTA": "make room in the mailbox",
 }

@@ -60,7 +60,8 @@ def _connect(address: str) -> "Client":
         import dask.config
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs the cluster extra: pip install '.[cluster]'") from None
+        advice = "--cluster needs the cluster extra: in a checkout, pip install '.[cluster]'"
+        raise InputError(advice) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what went wrong, once
     warnings.filterwarnings("ignore", "Sending large graph")  # one large mail is enough for that
     try:

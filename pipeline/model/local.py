@@ -39,7 +39,7 @@ class LocalModel:
         try:
             from pipeline.model.decoding import Decoder
         except ImportError:
-            advice = "model.path needs the llm extra: pip install '.[llm]'"
+            advice = "model.path needs the llm extra: in a checkout, pip install '.[llm]'"
             raise ModelUnavailableError(advice) from None
         try:
             return Decoder(self._path, self._threads, self._gpu_layers, self._context)

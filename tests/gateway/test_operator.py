@@ -22,7 +22,8 @@ def configure(shop, home):
     def write(imap, more="", password=PASSWORD):
         login = f"username = '{imap.username}'\npassword = '{password}'\n"
         server = f"[imap]\nhost = '127.0.0.1'\nport = {imap.port}\nsecurity = 'none'\n"
-        (home / "preclean.toml").write_text(server + login + more)
+        http = "[http]\nlisten = '127.0.0.1:0'\n"
+        (home / "preclean.toml").write_text(http + server + login + more)
 
     return write
 
@@ -48,6 +49,7 @@ async def test_doctor_tries_everything_and_leaves_no_scratch(
         "knowledge",
         "accounts",
         "canary",
+        "http",
         "imap",
         "queues",
         "fence",
