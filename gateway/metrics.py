@@ -16,6 +16,7 @@ _STATE_VALUES = {"ok": 1, "degraded": 0.5, "down": 0}
 class Metrics:
     def __init__(self) -> None:
         self.recent_scores: deque[float] = deque(maxlen=_RECENT)
+        prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
 
@@ -28,7 +29,9 @@ class Metrics:
         self._mails = counter("mails", "Mails handed to a queue", "route", "verdict")
         self._reasons = counter("reasons", "Reason codes of those mails", "reason")
         self.requests = counter("replies", "Answers of POST /reply")
-        self.waiting = gauge("waiting_mails", "Mails in the inbox at the last health job")
+        self.waiting = gauge(
+            "waiting_mails", "Mails in the inbox or in staging at the last health job"
+        )
         self.oldest = gauge("oldest_waiting_seconds", "The age of the oldest of them")
         self.takeovers = gauge("takeovers", "Takeovers from a silent node since the start")
         self._primary = gauge("primary", "1 if this node drains the mailbox")

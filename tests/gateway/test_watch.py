@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from gateway.logs import set_up_logging
 from pipeline import run
 from tests.support.servers import changed, eventually, free_port
-from tests.support.shop import ANNS_SECRET, SUPPORT, mail, numbered, text_of
+from tests.support.shop import ANNS_SECRET, ROOT, SUPPORT, mail, numbered, text_of
 from tests.support.web import rewriting, running_site
 
 AGENT = "Agent Queue"
@@ -115,6 +115,9 @@ async def test_metrics_count_mail_and_need_the_token(imap, client, serving):
     values = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
     assert values["preclean_mails_total", "agent", "verified"] == 2
     assert values["preclean_reasons_total", "REPLY_SUBJECT"] == values["preclean_primary",] == 1
+    manual = (ROOT / "docs/operations.md").read_text("utf-8")
+    for name in {name for name, *_ in values if name.startswith("preclean_")}:
+        assert f"`{name.removeprefix('preclean_')}" in manual
 
 
 async def test_json_logs_have_fields_and_no_personal_data(imap, client, serving, capsys):
