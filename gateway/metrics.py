@@ -33,7 +33,7 @@ class Metrics:
             "waiting_mails", "Mails in the inbox or in staging at the last health job"
         )
         self.oldest = gauge("oldest_waiting_seconds", "The age of the oldest of them")
-        self.takeovers = gauge("takeovers", "Takeovers from a silent node since the start")
+        self.takeovers = counter("takeovers", "Takeovers from a silent node")
         self._primary = gauge("primary", "1 if this node drains the mailbox")
         self._parts = gauge("part_state", "1 ok, 0.5 degraded, 0 down", "part")
 

@@ -59,7 +59,6 @@ class Service:
         self._lease = lease = Lease(settings, tokens, health) if settings.imap.host else None
         self._drain = Drain(settings, tokens, lease, self._courier, health) if lease else None
         self.monitor = Monitor(settings, tokens, pipeline, health, metrics, lease)
-        metrics.takeovers.set_function(lambda: lease.takeovers if lease else 0)
         if settings.bypass:
             health.set("bypass", "degraded", "mail is forwarded untouched, secrets and all")
 

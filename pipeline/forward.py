@@ -79,7 +79,8 @@ def build_untouched(pipeline: Pipeline, mail: Mail, outcome: Outcome, stamp: Sta
 
 def escalated(outcome: Outcome, reason: Reason) -> Outcome:
     text = outcome.cleaned
-    fresh = Outcome(Route.ESCALATION, (reason,), text.text, text, outcome.subject)
+    masked = [Reason.SECRET_MASKED] if Reason.SECRET_MASKED in outcome.reasons else []
+    fresh = Outcome(Route.ESCALATION, (reason, *masked), text.text, text, outcome.subject)
     return replace(
         fresh, customer=outcome.customer, name=outcome.name, message_id=outcome.message_id
     )

@@ -39,7 +39,7 @@ def ask(
     limit: int,
     file: Path | None,
 ) -> None:
-    """Answer QUESTION from the repair orders. No customer's name or number is ever shown.
+    """Answer QUESTION from the repair orders. Their notes are shown redacted.
 
     \b
     Examples:

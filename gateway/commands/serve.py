@@ -46,7 +46,7 @@ def _serve(settings: "Settings") -> None:
     if base.is_sample and not settings.bypass:
         raise InputError(
             "the knowledge base is the sample, whose facts belong to a made-up shop. "
-            "Run `preclean init`, write your own facts into the template, and start again."
+            "Write your own into the template that `preclean init` makes, and start again."
         )
     log.info("%d facts, %d accounts", len(base), len(accounts.current()) if accounts else 0)
     gc.set_threshold(20_000)  # mails make no cycles, and looking for them takes a tenth of the time

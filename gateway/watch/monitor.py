@@ -92,6 +92,7 @@ class Monitor:
         told = f"{waiting.mails} mails wait, the oldest for {waiting.seconds / 60:.0f} minutes."
         self._report("waiting mail", told if is_late else None)
         if self._lease and self._lease.takeovers > self._takeovers:
+            self._metrics.takeovers.inc(self._lease.takeovers - self._takeovers)
             self._takeovers = self._lease.takeovers
             self._alerts.tell("takeover", "notice", "The last primary did not hand over.")
 

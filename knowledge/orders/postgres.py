@@ -46,7 +46,7 @@ class Postgres:
                 pool_pre_ping=True,
             )
         except ImportError:
-            advice = "PostgreSQL needs the postgres extra: pip install '.[postgres]'"
+            advice = "PostgreSQL needs the postgres extra: in a checkout, pip install '.[postgres]'"
             raise InputError(advice) from None
 
     def exists(self) -> bool:

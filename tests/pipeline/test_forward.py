@@ -120,6 +120,8 @@ def test_a_crash_while_building_escalates_the_original(queued, monkeypatch):
     wrapper = parsed(queued(mail()))
     assert wrapper["X-Preclean-Route"] == "escalation; reasons=PIPELINE_ERROR"
     assert files_of(wrapper) == {"original.eml": mail()}
+    with_secret = parsed(queued(mail(f"My key is {ANNS_SECRET}")))
+    assert with_secret["X-Preclean-Route"].endswith("PIPELINE_ERROR,SECRET_MASKED")
 
 
 def test_the_seal_cannot_be_forged_or_moved(queued, pipeline, make_pipeline):
