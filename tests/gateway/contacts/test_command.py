@@ -255,7 +255,7 @@ def test_the_models_variables_are_not_read_without_agent(clean, site, monkeypatc
 
 def test_agent_without_its_extra_says_what_to_install(clean, monkeypatch):
     monkeypatch.setitem(sys.modules, "strands", None)
-    assert "preclean[agents]" in clean("--agent", status=2).stderr
+    assert ".[agents]" in clean("--agent", status=2).stderr
 
 
 def test_the_plain_workflow_loads_no_agent_library():
