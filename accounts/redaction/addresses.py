@@ -1,7 +1,7 @@
 """Street addresses: a sign of one, grown over the numbers and proper names around it.
 
-The signs are a word for a street or a dwelling, a state with a ZIP code, a house number beside a
-foreign word, and a number after words such as "lives at".
+The signs are a word for a street or a dwelling, a postcode, a house number beside a foreign
+word, and a number after words such as "lives at".
 """
 
 import re
@@ -35,11 +35,15 @@ _EVERYDAY = (Sort.COMMON, Sort.TRADE)
 _HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
 _ORDINAL = re.compile(r"\d{1,3}(?:st|nd|rd|th)")
 _POSTCODE_HALF = re.compile(r"[a-z]{1,2}\d[a-z\d]?|\d[a-z]{2}|\d[a-z]\d")
+_LETTERED_POSTCODE = re.compile(  # British or Canadian
+    r"[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th|wd|am|pm|dr)[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d"
+)
 _GAP = re.compile(r"[ \t]{0,8}[,#/)-]?[ \t]{0,8}(?:[\r\n][\s>?*,]{0,12})?[#(]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _WITHIN_A_NUMBER = (",", ".", ":", "/")
 _ZIP = 5
 _LONGEST_STREET_NAME = 4
+_LONGEST_STREET_AND_TOWN = 7
 _REACH = 20  # words from the sign
 
 
@@ -47,7 +51,10 @@ def find_addresses(tokens: Tokens) -> Iterator[Span]:
     done = -1
     for at in tokens.notable:
         if at > done and (core := _core(tokens, at)):
-            first, done = _start(tokens, core[0], done), _end(tokens, core[1])
+            first, last = _start(tokens, core[0], done), _end(tokens, core[1])
+            if any(_ends_a_postcode(tokens, word) for word in range(first, last + 1)):
+                first = _back_to_the_house(tokens, first, done)
+            done = last
             yield tokens.span(first, done, Kind.ADDRESS)
 
 
@@ -89,6 +96,8 @@ def _is_foreign_street(tokens: Tokens, at: int) -> bool:
 
 def _at_number(tokens: Tokens, at: int) -> tuple[int, int] | None:
     before, following = tokens.words[at - 1], tokens.words[at + 1]
+    if _is_lettered_postcode(tokens, at):
+        return at, at + 1
     if tokens.follows(at, _CUES):
         is_named = following.sort is not Sort.GRAMMAR and _continues(tokens, at)
         return (at, at + 1) if is_named and _is_house_number(tokens, at) else None
@@ -286,6 +295,36 @@ def _is_postcode(tokens: Tokens, at: int) -> bool:
     return tokens.words[at].length in (4, _ZIP) and _is_house_number(tokens, at)
 
 
+def _is_lettered_postcode(tokens: Tokens, at: int) -> bool:
+    first, second = tokens.words[at], tokens.words[at + 1]
+    written = first.plain + tokens.gaps[at + 1] + second.plain
+    return first.case is second.case is Case.UPPER and bool(_LETTERED_POSTCODE.fullmatch(written))
+
+
+def _ends_a_postcode(tokens: Tokens, at: int) -> bool:
+    is_zip = tokens.words[at - 1].plain in _STATES and _is_postcode(tokens, at)
+    return is_zip or _is_lettered_postcode(tokens, at - 1)
+
+
+def _back_to_the_house(tokens: Tokens, first: int, done: int) -> int:
+    """Between a house number and a postcode, everyday words are the street and the town."""
+    if _is_house_number(tokens, first):
+        return first
+    for at in range(first - 1, max(first - 2 - _LONGEST_STREET_AND_TOWN, -1), -1):
+        word = tokens.words[at]
+        if not _continues(tokens, at):
+            break
+        if at == done:
+            return at  # so that the two spans overlap, and become one
+        if _is_house_number(tokens, at):
+            return _start(tokens, at, done)
+        if word.sort in (Sort.GRAMMAR, Sort.NUMBER) and word.plain not in _DIRECTIONS:
+            break
+        if _follows_a_masked_number(tokens, at):
+            return at
+    return first
+
+
 def _start(tokens: Tokens, first: int, done: int) -> int:
     """Back to the house number. A name before that, or on the line before, is the addressee's."""
     start = at = max(first, done + 1)
@@ -294,7 +333,8 @@ def _start(tokens: Tokens, first: int, done: int) -> int:
         takes_words = takes_words and "\n" not in tokens.gaps[at]
         at -= 1
         word = tokens.words[at]
-        if _is_house_number(tokens, at) or word.plain in _DWELLINGS:
+        is_flat = word.plain in _DOUBTFUL_DWELLINGS and _is_house_number(tokens, at + 1)
+        if _is_house_number(tokens, at) or word.plain in _DWELLINGS or is_flat:
             start, takes_words = at, False
         elif _is_proper(tokens, at):
             is_plain_opening = word.sort not in _FOREIGN and tokens.opens_sentence(at)

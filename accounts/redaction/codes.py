@@ -32,9 +32,6 @@ _HYPHENATED_PLATE = re.compile(
     | [a-z]{1,3}-[a-z]{1,2}-\d{2,4}""",
     _FLAGS,
 )
-_POSTCODE = re.compile(
-    r"(?:[A-Z]{1,2}\d[A-Z\d]? \d(?!ST|ND|RD|TH|WD|AM|PM|DR)[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
-)
 _GLUED = re.compile(
     r"(?P<word>[A-Za-z]+)-?(?P<number>\d[\d-]*)|(?P<count>\d{1,6})-?(?P<thing>[A-Za-z-]{4,})"
 )
@@ -60,8 +57,6 @@ def judge_code(text: str, start: int, end: int, keep: Keep) -> Verdict:
         return Span(start, end, label), end
     if label is Label.WORKSHOP and len(code.replace("-", "")) < _SHORTEST_IBAN:
         return None, end
-    if postcode := _POSTCODE.match(text, start):
-        return Span(start, postcode.end(), Kind.ADDRESS), postcode.end()
     kind = _kind(code)
     return (Span(start, end, kind) if kind else None), end
 

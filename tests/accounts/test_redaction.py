@@ -53,6 +53,7 @@ VALUES = {
     Kind.PLATE: ["8ABC123", "KXW-4821", "粤B12345"],
     Kind.ADDRESS: [
         "12 Old Mill Road, Green Bay, WI 54301",
+        "48 White Valley Apt. 3, New Hope, PA 18938",
         "742 Juniper Terrace Apt. 4B",
         "9 5th Ave",
         "P.O. Box 118",
@@ -107,6 +108,9 @@ def test_masks_the_whole_value_in_any_case(kind, value, case):
         ("VIN 1FM CU9GD5 KUA12345", "VIN [VIN]"),
         ("card ending in 4242, cvv 123", "card ending in [CARD], cvv [CARD]"),
         ("DOB 3/4/1980, due 3/4/2026", "DOB [NUMBER], due 3/4/2026"),
+        ("SENT TO 17 CASTLE LIGHTS, NORTH SHORE, S6 7LJ TODAY", "SENT TO [ADDRESS] TODAY"),
+        ("FLAT 9B, ROSE COURT, PORT SUNLIGHT, CH62 5DX PAID", "[ADDRESS] PAID"),
+        ("FITTED 2 PADS AND SENT TO K1A 0B1", "FITTED 2 PADS AND SENT TO [ADDRESS]"),
         ("zip code 54301", "zip code [ADDRESS]"),
         ("RO 410066 202-555-0143", "RO 410066 [PHONE]"),
         ("waiting on parts 2025550143", "waiting on parts [PHONE]"),

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from pipeline.run import Pipeline
 from pipeline.settings import PipelineSettings
-from tests.benchmarks import accuracy, contacts, extremes, matching, orders, review, service, speed
+from tests.benchmarks import (
+    accuracy,
+    contacts,
+    extremes,
+    matching,
+    orders,
+    redaction,
+    review,
+    service,
+    speed,
+)
 from tests.benchmarks.tables import show
 
 
@@ -42,6 +52,7 @@ def main(folder):
     review.main()
     if (folder / "orders").is_dir():
         orders.main(folder / "orders")
+        redaction.main(folder / "orders" / "orders.csv")
 
 
 if __name__ == "__main__":
