@@ -23,7 +23,8 @@ from knowledge.tables import Column, read_tables
 T = TypeVar("T")
 
 MAX_NOTE, MAX_CELL = 100_000, 300  # characters
-_NOTHING = re.compile(r"(?i)[-–—?\s]*|n/?a|none|null|nil|nan|nat|unknown|tbd")
+_NOTHING = re.compile(r"(?i)[-–—?\s]*|#?n/?a|none|null|nil|nan|nat|unknown|tbd")
+_FAILED_FORMULA = re.compile(r"#(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC)!|#NAME\?")
 _ALSO_A_NAME = ("Na", "Nan", "Nat", "Nil", "Null")
 _NO_DAY = re.compile(r"0+[-/.]0+[-/.]0+(?: .*)?|0+|[/. ]+")
 _AS_TEXT = re.compile(r"""^(?:="(.*)"|'(.+))$""")  # how a number is kept from a spreadsheet
@@ -81,6 +82,8 @@ def _filled(values: Mapping[str, str], where: str) -> Iterator[tuple[str, str]]:
         if len(cell) > limit:
             raise InputError(f"{where}, {name}: longer than {limit:,} characters")
         cell = cell and " ".join(unicodedata.normalize("NFC", _CONTROLS.sub("", cell)).split())
+        if _FAILED_FORMULA.fullmatch(cell):
+            raise InputError(f"{where}, {name}: {cell} is a spreadsheet's error; mend the cell")
         if name in _NUMBERS:
             cell = _as_typed(cell, f"{where}, {name}", may_be_grouped=name == "ro_number")
         is_open = name == "ro_close_date" and _STILL_OPEN.fullmatch(cell)

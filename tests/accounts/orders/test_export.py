@@ -149,12 +149,21 @@ def test_a_workbook_with_a_dealers_headings():
     [
         ({"tenant": ""}, "row 2: it has no tenant; add that column, or give --tenant"),
         ({"ro_number": ""}, "row 2: it has no ro_number"),
+        ({"ro_number": "#N/A"}, "row 2: it has no ro_number"),
+        ({"ro_number": "#DIV/0!"}, "row 2, ro_number: #DIV/0! is a spreadsheet's error"),
+        ({"license_plate": "#NAME?"}, r"row 2, license_plate: #NAME\? is a spreadsheet's error"),
         ({"complaint": "x" * 100_001}, "row 2, complaint: longer than 100,000"),
     ],
 )
 def test_a_bad_row_is_named(change, complaint):
     with pytest.raises(InputError, match=complaint):
         read_export(write_orders([ROWS[0] | change]), None, None, TODAY)
+
+
+def test_a_look_up_that_found_nothing_is_nobodys_name_or_plate():
+    row = ROWS[0] | {"customer_name": "#N/A", "license_plate": "#N/A"}
+    [(_, person, _)] = read_export(write_orders([row]), None, None, TODAY).orders
+    assert (person.name, person.plate) == ("", "")
 
 
 @pytest.mark.parametrize("cell", ["1900-01-01", "12/30/1899", "9999-12-31", "00/00/0000", "/ /"])
