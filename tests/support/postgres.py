@@ -18,10 +18,19 @@ PASSWORD = "workshop-password"
 
 
 def _programs():
-    found = shutil.which("initdb", path=f"{ROOT / '.cache/postgres/bin'}:{os.environ['PATH']}")
-    if not found:
-        pytest.skip("PostgreSQL is not installed; run `make postgres`")
-    return Path(found).resolve().parent
+    """The first that has pgvector; the system's own PostgreSQL often lacks it."""
+    for folder in (ROOT / ".cache/postgres/bin", *os.get_exec_path()):
+        if (found := shutil.which("initdb", path=folder)) and _has_pgvector(
+            programs := Path(found).resolve().parent
+        ):
+            return programs
+    pytest.skip("PostgreSQL with pgvector is not installed; run `make postgres`")
+
+
+def _has_pgvector(programs):
+    config = shutil.which("pg_config", path=programs)
+    shared = config and subprocess.check_output([config, "--sharedir"], text=True).strip()
+    return bool(shared) and Path(shared, "extension/vector.control").exists()
 
 
 class Postgres:
