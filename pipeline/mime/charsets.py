@@ -20,12 +20,27 @@ _SUPERSETS = {
     "euc_kr": "cp949",
     "iso2022_jp": "iso2022_jp_ext",
 }
+# These differ from the standard's, so only bytes that it has no letters for give them away.
+_WINDOWS_TWINS = {
+    "iso8859-2": "cp1250",
+    "iso8859-7": "cp1253",
+    "iso8859-8": "cp1255",
+    "iso8859-13": "cp1257",
+    "iso8859-15": "cp1252",
+}
+_CONTROL_BYTE = re.compile(rb"[\x80-\x9f]")
 _ALIASES = {
     "windows-31j": "cp932",
     "sjis-win": "cp932",
     "cp50220": "iso2022_jp",
     "cp50221": "iso2022_jp",
     "cp51932": "euc_jp",
+    # winmail.dat names every charset by its Windows number.
+    **{f"cp{28590 + number}": f"iso8859-{number}" for number in (*range(1, 10), 13, 15)},
+    "cp20866": "koi8-r",
+    "cp21866": "koi8-u",
+    "cp51949": "cp949",
+    "cp54936": "gb18030",
     "ks_c_5601-1989": "cp949",
     "gb_2312-80": "gb2312",
     "euc-cn": "gb2312",
@@ -47,11 +62,10 @@ _SEVEN_BIT = ("utf-7", "iso2022", "hz")
 @lru_cache(maxsize=256)
 def codec_for(label: str) -> str | None:
     name = label.lower().strip("\"' ").removeprefix("3d").strip('"').removeprefix("x-")
-    name = _ALIASES.get(name, name)
     if page := _CODE_PAGE.fullmatch(name):
         name = f"cp{page[1]}"
     try:
-        codec = codecs.lookup(name).name
+        codec = codecs.lookup(_ALIASES.get(name, name)).name
         b"    ".decode(codec, "replace")  # refuses base64, zlib and the like
     except (LookupError, ValueError):
         return None
@@ -65,6 +79,8 @@ def decode_text(data: bytes, label: str = "") -> str:
         return _JAPANESE_RUN.sub(_as_shift_jis, data).decode("cp932", "replace")
     if codec is None or codec == "utf-8":
         return decode_undeclared(data)
+    if codec in _WINDOWS_TWINS and _CONTROL_BYTE.search(data):
+        codec = _WINDOWS_TWINS[codec]
     if codec.startswith(("utf-16", "utf-32")):
         if b"\0" not in data and data.isascii():
             return data.decode()  # an HTML page that still names what it was once saved as

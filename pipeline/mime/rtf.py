@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, replace
 
 from pipeline.mime.charsets import decode_text
+from pipeline.mime.html import STRUCK_MARK
 
 _TOKEN = re.compile(
     rb"\\([a-zA-Z]{1,32})(-?\d{1,9})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.DOTALL
@@ -15,8 +16,9 @@ _NOT_TEXT = frozenset(
     (b"fonttbl", b"colortbl", b"stylesheet", b"info", b"pict", b"object", b"header", b"footer")
 )
 _CHARACTERS = {
-    **dict.fromkeys((b"par", b"line", b"row", b"\n", b"\r"), "\n"),
-    **dict.fromkeys((b"tab", b"cell"), "\t"),
+    **dict.fromkeys((b"par", b"line", b"row", b"page", b"sect", b"\n", b"\r"), "\n"),
+    **dict.fromkeys((b"tab", b"cell", b"nestcell"), "\t"),
+    **dict.fromkeys((b"~", b"emspace", b"enspace"), " "),
     b"lquote": "‘",
     b"rquote": "’",
     b"ldblquote": "“",
@@ -24,25 +26,20 @@ _CHARACTERS = {
     b"bullet": "•",
     b"endash": "–",
     b"emdash": "—",
-    b"~": " ",
     b"_": "-",
     b"\\": "\\",
     b"{": "{",
     b"}": "}",
 }
-_FONT_CODE_PAGES = {128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 177: 1255} | {
-    178: 1256,
-    186: 1257,
-    204: 1251,
-    222: 874,
-    238: 1250,
-}
+_FONT_CODE_PAGES = {0: 1252, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254}
+_FONT_CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
 
 
 @dataclass(slots=True)
 class _Group:
     skipped: bool = False
     hidden: bool = False
+    struck: bool = False
     font: int = 0
     stand_ins: int = 1  # characters after \u for readers without Unicode
 
@@ -56,6 +53,13 @@ class _Reader:
         self.code_page = 1252
         self.font_pages: dict[int, int] = {}
         self.to_drop = 0
+        self.is_striking = False
+
+    def add(self, text: str, struck: bool) -> None:
+        if struck != self.is_striking:
+            self.pieces.append(STRUCK_MARK)
+            self.is_striking = struck
+        self.pieces.append(text)
 
     def add_bytes(self, data: bytes) -> None:
         data, self.to_drop = data[self.to_drop :], max(0, self.to_drop - len(data))
@@ -64,8 +68,9 @@ class _Reader:
 
     def flush(self) -> None:
         if self.undecoded:
-            page = self.font_pages.get(self.groups[-1].font, self.code_page)
-            self.pieces.append(decode_text(bytes(self.undecoded), f"cp{page}"))
+            group = self.groups[-1]
+            page = self.font_pages.get(group.font, self.code_page)
+            self.add(decode_text(bytes(self.undecoded), f"cp{page}"), group.struck)
             self.undecoded.clear()
 
     def control(self, word: bytes, number: int | None) -> None:
@@ -77,7 +82,9 @@ class _Reader:
         elif word == b"v" or (word == b"htmlrtf" and self.is_html):
             group.hidden = number != 0
         elif word == b"plain" and not self.is_html:
-            group.hidden = False
+            group.hidden, group.struck, group.font = False, False, 0
+        elif word in (b"strike", b"striked", b"deleted") and not self.is_html:
+            group.struck = number != 0
         elif number is None:
             pass
         elif word == b"u":
@@ -91,7 +98,7 @@ class _Reader:
         elif word == b"fcharset" and number in _FONT_CODE_PAGES:
             self.font_pages[group.font] = _FONT_CODE_PAGES[number]
         if text and not group.skipped and not group.hidden:
-            self.pieces.append(text)
+            self.add(text, group.struck and text != "\n")
 
 
 def read_rtf(rtf: bytes) -> tuple[str, bool]:
@@ -110,5 +117,6 @@ def read_rtf(rtf: bytes) -> tuple[str, bool]:
         elif len(reader.groups) > 1:
             reader.groups.pop()
     reader.flush()
+    reader.add("", struck=False)
     text = "".join(reader.pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text, reader.is_html

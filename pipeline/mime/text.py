@@ -4,7 +4,7 @@ import re
 
 from pipeline.inquiry import is_html_document
 from pipeline.mime.charsets import decode_text
-from pipeline.mime.html import render_html
+from pipeline.mime.html import STRUCK_MARK, render_html
 from pipeline.mime.part import Part
 
 _WORD = re.compile(r"[^\W_]+")
@@ -69,7 +69,7 @@ def fullest(versions: list[str]) -> list[str]:
     kept, *others = [version for version in versions if version.strip()] or [""]
     for other in others[:_COMPARED]:
         words, other_words = _words(kept), _words(other)
-        if not _lacking(other_words, kept, words) and not _lacks_a_link(kept, other):
+        if not _lacking(other_words, kept, words) and not _lacks_markup(kept, other):
             continue
         # Programs add a few words of their own to the plain version, in place of the layout.
         if _lacking(words, other, other_words) <= len(words) // 20:
@@ -92,6 +92,9 @@ def _lacking(wanted: set[str], text: str, words: set[str]) -> int:
     return sum((len(word) < 8 and word.isascii()) or word not in letters for word in lacking)
 
 
-def _lacks_a_link(text: str, other: str) -> bool:
+def _lacks_markup(text: str, other: str) -> bool:
+    """A link's target, or the sign that words are struck out."""
+    if other.count(STRUCK_MARK) > text.count(STRUCK_MARK):
+        return True
     targets = _LINK_TARGET.findall(other)[:50]
     return any(target.partition(":")[2].strip("/") not in text for target in targets)

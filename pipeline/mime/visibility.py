@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _REMOVED = re.compile(
-    r"(?:^|;)(?:(?:display:none|visibility:hidden|mso-hide:all|opacity:0*\.?0+)(?:;|!|$)"
+    r"(?:^|;)(?:(?:display:none|visibility:hidden|opacity:0*\.?0+)(?:;|!|$)"
     r"|(?:left|top|text-indent|margin-left):-\d{4})"
 )
 _NO_ROOM = re.compile(r"(?:^|;)(?:max-)?(?:height|width):0[a-z]*(?:;|!|$)")
@@ -37,10 +37,11 @@ DEFAULT_LOOK = Look()
 class Styles:
     def __init__(self, sheets: Iterable[str]) -> None:
         self._removed: set[str] = set()  # simple selectors that hide on every screen
-        self._has_backgrounds = self._has_sizes = False
+        self._has_backgrounds = self._has_sizes = self._has_colours = False
         for sheet in map(str.lower, sheets):
             self._has_backgrounds |= "background" in sheet
             self._has_sizes |= "font" in sheet
+            self._has_colours |= "color" in sheet
             conditional = set(_NAME.findall(" ".join(_AT_RULE.findall(sheet))))
             for selectors, style in _RULE.findall(_AT_RULE.sub("", sheet.replace("<!--", ""))):
                 simple = set(
@@ -52,10 +53,16 @@ class Styles:
                     self._removed -= simple
 
     def look_of(
-        self, tag: str, attributes: Mapping[str, str | None], style: str, outer: Look
+        self,
+        tag: str,
+        attributes: Mapping[str, str | None],
+        style: str,
+        classes: list[str],
+        outer: Look,
     ) -> Look | None:
         """None if the element is hidden with all that it holds."""
-        classes = (attributes.get("class") or "").lower().split()
+        if not attributes and tag != "table":
+            return outer
         names = [f"#{attributes.get('id')}".lower(), *(f".{name}" for name in classes)]
         is_overridden = "display:" in style
         if "hidden" in attributes or _removes(style):
@@ -63,11 +70,16 @@ class Styles:
         if not is_overridden and not self._removed.isdisjoint([*names, *(tag + n for n in names)]):
             return None
         may_be_resized = "size" in attributes or "font:" in style or (classes and self._has_sizes)
-        is_tiny = outer.is_tiny and not may_be_resized
+        is_tiny = outer.is_tiny and not may_be_resized and tag != "table"  # as in quirks mode
         if size := _FONT_SIZE.search(style):
             is_one_dot = size[1] == "1" and size[2] in ("px", "pt")
             is_tiny = size[1] != "" and (not size[1].strip("0.") or is_one_dot)
-        colour = _value(_COLOUR, style, attributes.get("color")) or outer.colour
+        may_be_recoloured = "href" in attributes or (classes and self._has_colours)
+        colour = _value(_COLOUR, style, attributes.get("color"))
+        colour = colour or ("" if may_be_recoloured else outer.colour)
+        # Apple's editors and Outlook leave these marks, and white text, when used in dark mode.
+        if "caret-color:" in style or "data-ogsc" in attributes:
+            colour = ""
         may_have_one = self._has_backgrounds or "background" in attributes
         inherited = "unknown" if may_have_one else outer.background
         background = _value(_BACKGROUND, style, attributes.get("bgcolor")) or inherited

@@ -55,6 +55,13 @@ def test_winmail_gives_its_text_once_and_its_files(decide, queued, body, beside)
     assert files_of(parsed(queued(raw))) == {"Beleg März.pdf": b"%PDF\0"}
 
 
+def test_winmail_names_a_standard_charset_by_its_windows_number(decide):
+    html = properties((0x102, 0x1013, "<p>Proszę o śrubę</p>".encode("iso8859-2")))
+    both = struct.pack("<IHHI", 2, 3, 0x3FDE, 28592) + html[4:]
+    raw = with_winmail(winmail()[:6] + attribute(1, 0x69003, both))
+    assert decide(raw).cleaned.text == "Proszę o śrubę"
+
+
 def test_a_mail_inside_winmail_becomes_an_attached_mail(queued):
     inner = winmail([(0x1E, 0x1000, b"Ten percent off\0")])
     draft = parsed(queued(with_winmail(winmail(files=[("Offer", inner)]), "See the offer")))
@@ -131,6 +138,9 @@ def test_a_uuencoded_file_leaves_the_text(decide, queued):
     ("rtf", "content"),
     [
         (rb"{\rtf1{\fonttbl{\f1\fcharset204 A;}}\f1\'c4\'e0}", ("Да", False)),
+        (rb"{\rtf1\ansicpg1251{\fonttbl{\f1\fcharset0 A;}}\'c4\'e0 \f1\'a35}", ("Да £5", False)),
+        (rb"{\rtf1 {\strike 5}2 \deleted not\par\plain so}", ("~~5~~2 ~~not~~\nso", False)),
+        (rb"{\rtf1 5\nestcell 2\page 3}", ("5\t2\n3", False)),
         (rb"{\rtf1\u-10179?\u-8704?\{\}}}}", ("😀{}", False)),
         (rb"{\rtf1\fromhtml1{\*\htmltag1 <b>}\htmlrtf x\htmlrtf0 Hi}", ("<b>Hi", True)),
     ],
