@@ -8,13 +8,16 @@ from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 from knowledge.terms import UNSPACED
 from pipeline.cleaning import markers
 from pipeline.cleaning.noise import Lines, Noise
-from pipeline.cleaning.shapes import is_rule
+from pipeline.cleaning.shapes import is_rule, names_an_order
 
 _DISCLAIMER_PHRASES = AhoCorasick(
     markers.DISCLAIMER, MatchKind.LeftmostLongest, implementation=Implementation.DFA
 )
 _DISCLAIMER_EVIDENCE = 4  # different phrases in one paragraph
 _FOOTER_LINES = 10
+_MODEL_DIGITS = 4  # more are an order or a phone number
+_NUMBERED = re.compile(r"[^\d/@]*+\d[^/@]*+")  # and no link
+_LINK_TARGET = re.compile(r"<http[^<>]*+>?")
 _WORD = re.compile(r"[^\W\d_]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNSPACED_FOOTER_WORDS = re.compile(
@@ -74,12 +77,16 @@ def _paragraphs(lines: Lines, own: list[int]) -> Iterator[list[int]]:
 
 def _is_client_footer(line: str) -> bool:
     """Brand names aside, it has no word of its own, unlike "Sent from my phone, so blurry"."""
-    line = line.strip("-_*[( ").partition("<http")[0]
+    line = _LINK_TARGET.sub("", line.strip("-_*[( "))
     if not markers.CLIENT_FOOTER.match(line.lower()) or not markers.DEVICE.search(line.lower()):
         return False
     words = _WORD.findall(_UNSPACED_FOOTER_WORDS.sub(" ", line))
-    return all(word.lower() in markers.FOOTER_WORDS or word != word.lower() for word in words) and (
-        not _UNSPACED.search("".join(words)) and sum(map(str.isupper, words)) < 4
+    others = [word for word in words if word.lower() not in markers.FOOTER_WORDS]
+    return not (
+        any(word == word.lower() or markers.SPOKEN.fullmatch(word.lower()) for word in others)
+        or _UNSPACED.search("".join(words))
+        or sum(map(str.isupper, words)) >= 4
+        or sum(map(str.isdigit, line)) > _MODEL_DIGITS
     )
 
 
@@ -94,6 +101,9 @@ def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
             continue
         text = lines.text_of(block)[:2000].lower()
         if markers.SPEAKER.search(text) or "? " in f"{text} ".replace("!?", ""):
+            return
+        numbered = (line for at in block if _NUMBERED.fullmatch(line := lines.bare[at]))
+        if any(map(names_an_order, numbered)):
             return
         is_ruled = is_rule(lines.bare[block[0]])
         has_a_link = "http" in text or "@" in text or "www." in text
@@ -120,7 +130,8 @@ def _mark_disclaimer(lines: Lines, paragraph: list[int]) -> None:
     if len(paragraph) > 40 or len(text := lines.text_of(paragraph).lower()) > 4000:
         return
     if _sounds_like_a_disclaimer(text) and "?" not in text and not markers.SPEAKER.search(text):
-        lines.mark(_disclaimer_start(lines, paragraph), paragraph[-1] + 1, Noise.DISCLAIMER)
+        start, end = _disclaimer_start(lines, paragraph), _disclaimer_end(lines, paragraph)
+        lines.mark(start, end, Noise.DISCLAIMER)
 
 
 def _disclaimer_start(lines: Lines, paragraph: list[int]) -> int:
@@ -134,3 +145,11 @@ def _disclaimer_start(lines: Lines, paragraph: list[int]) -> int:
         if not is_part_of_it or (line.endswith((".", "!", "。")) and not is_rule(line)):
             start = at + 1
     return start
+
+
+def _disclaimer_end(lines: Lines, paragraph: list[int]) -> int:
+    """Or one may stand right below it, on a line of its own."""
+    last = paragraph[-1]
+    line = lines.bare[last].lower()
+    is_part_of_it = is_rule(line) or _DISCLAIMER_PHRASES.find_matches_as_strings(line)
+    return last if lines.bare[last - 1].endswith(".") and not is_part_of_it else last + 1

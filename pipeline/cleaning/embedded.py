@@ -5,13 +5,12 @@ import re
 from dataclasses import dataclass
 
 from pipeline.cleaning import markers
-from pipeline.cleaning.attributions import DATE, dated_attribution_start
+from pipeline.cleaning.attributions import DATE, TIME, dated_attribution_start
 from pipeline.cleaning.noise import Context, Lines
 
 _HEADER_LINES = 40
 _RULE_CHARACTERS = "-_=*—─ \t"
 _LABELLED = re.compile(r"[*|\s]*([^:：*|]{1,20})[*\s]*[:：|]")  # NetEase draws a table
-_TIME = re.compile(r"\d:\d\d")
 _FROM_A_TIME = re.compile(r"(?i:from|von|de|van):\s*\d\d?[:.]\d\d")
 _MAX_OWN_TEXT = 5000
 
@@ -132,7 +131,7 @@ def _is_mail_header(lines: Lines, start: int, end: int, kinds: set[str]) -> bool
     if any(_FROM_A_TIME.match(line) for line in lines.bare[start:end]):
         return False
     text = " ".join(lines.bare[max(0, start - 4) : end])
-    return "@" in text or _TIME.search(text) is not None
+    return "@" in text or TIME.search(text) is not None
 
 
 def _opening(lines: Lines, at: int, kinds: set[str]) -> int:
@@ -140,10 +139,10 @@ def _opening(lines: Lines, at: int, kinds: set[str]) -> int:
     above = lines.previous_filled(at)
     if "from" not in kinds:
         for _ in range(3):  # "Sent by" and "Please respond to" come between
-            if above < 0 or _TIME.search(lines.bare[above]):
+            if above < 0 or TIME.search(lines.bare[above]):
                 break
             above = lines.previous_filled(above)
-        if above < 0 or not (_TIME.search(lines.bare[above]) and DATE.search(lines.bare[above])):
+        if above < 0 or not (TIME.search(lines.bare[above]) and DATE.search(lines.bare[above])):
             return at
         name_above = lines.bare[above][0].isdigit() and above > 0 and lines.bare[above - 1]
         at = above - 1 if name_above and len(lines.bare[above - 1].split()) <= 6 else above
@@ -160,6 +159,6 @@ def _attributed(lines: Lines, last: int) -> EmbeddedMail | None:
         return None
     text = " ".join(lines.bare[first : last + 1])
     # Without an address and a time, it may be the customer's own "On 3 May 2026 you wrote:".
-    if "@" not in text or not _TIME.search(text) or True in lines.quoted[below : below + 3]:
+    if "@" not in text or not TIME.search(text) or True in lines.quoted[below : below + 3]:
         return None
     return EmbeddedMail(first, last + 1, sender=text)

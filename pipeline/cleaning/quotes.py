@@ -12,6 +12,7 @@ _CONTEXT_LINES = 3
 _SHORT_ANSWER = 120  # characters; a longer text below a lone quote explains itself
 _WRAP_COLUMN = 70
 _COMPARISON = re.compile(r">[=\s]*[$€£]?\d")
+_ITEM = re.compile(r"[> ]++\d\d?[.)] ")  # what stands above it answers the one before
 _FIELD = re.compile(r">[\w-]+:\s")  # some ticket forms mark their fields so
 
 
@@ -46,7 +47,7 @@ def _rejoin_wrapped(lines: Lines, end: int) -> None:
     overflows: list[int] = []
     run: list[int] = []
     for at in range(1, end):
-        if quoted[at]:
+        if run and quoted[at] and not _ITEM.match(bare[at]):
             overflows += run
         may_overflow = bare[at] and not quoted[at] and (run or quoted[at - 1])
         run = [*run, at] if may_overflow and len(run) < 5 and _overflows_into(lines, at) else []

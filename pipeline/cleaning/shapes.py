@@ -17,6 +17,10 @@ _ONLINE_WORD = re.compile(r"(?<!\S)\S*(?:@|://|www\.)\S*")
 _POSTCODE = re.compile(r"(?<!\d)\d{5}(?!\d)|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|^\d{4} ?[A-Z]")
 _GOODS = re.compile(r"\b[A-Z]{2,6}-\d\d|[$€£] ?\d|\d ?(?:€|EUR|USD|pcs|pieces|units|Stück)")
 _WORD = re.compile(r"[^\W\d_][^\W_]*+(?:['’][^\W_]++)?")
+_LONG_NUMBER = re.compile(r"(?<!\d)(?:\d[ -]?){15}\d")  # no phone number is (E.164)
+_NUMBER = re.compile(r"\b\d{4}|\d{5}")
+_LINK_TO_ONE_THING = re.compile(r"<?https?://[^/\s]++/(?:%\w\w|[^\d\s])*+\d\S*+")  # by its number
+_CONTACT_LABELS = tuple(label for label in markers.CONTACT_LABEL.phrases if len(label) > 2)
 _LINKING_WORDS = frozenset(
     ("of", "and", "for", "the", "at", "de", "la", "du", "des", "van", "von", "der", "und", "für")
 )
@@ -50,6 +54,16 @@ def is_personal(line: str) -> bool:
     return "?" in plain or "？" in plain or markers.SPOKEN.search(plain.lower()) is not None
 
 
+def names_an_order(line: str) -> bool:
+    """Or goods, an account or the like; for a line that has a digit."""
+    is_labelled = markers.REFERENCE.search(line.lower())
+    return bool(is_labelled or _GOODS.search(line) or _LONG_NUMBER.search(line))
+
+
+def has_contact_label(line: str) -> bool:
+    return ":" in line and line.lower().startswith(_CONTACT_LABELS)
+
+
 def shape_of(line: str) -> Shape:
     if is_rule(line):
         return Shape.RULE
@@ -65,14 +79,16 @@ def shape_of(line: str) -> Shape:
     has_digit = any(map(str.isdigit, plain))
     if len(small) > 2 or _is_sentence(plain, words, small):
         return Shape.PROSE
-    if has_digit and (markers.REFERENCE.search(lowered) or _GOODS.search(plain)):
+    if has_digit and names_an_order(plain):
         return Shape.REFERENCE
     if has_digit and (contact := _contact_shape(plain, lowered)):
         return contact
     if online:
-        return Shape.ONLINE
+        return Shape.REFERENCE if _LINK_TO_ONE_THING.fullmatch(line) else Shape.ONLINE
     if markers.ROLE.search(lowered) and len(small) < len(words):
         return Shape.ROLE
+    if _NUMBER.search(plain):
+        return Shape.REFERENCE
     is_name = 0 < len(words) <= 5 and not small and not has_digit and ":" not in plain
     return Shape.NAME if is_name else Shape.FRAGMENT
 
@@ -80,7 +96,8 @@ def shape_of(line: str) -> Shape:
 def _is_sentence(plain: str, words: list[str], small: list[str]) -> bool:
     if plain.endswith(("?", "？", "。", "！")) or (small and plain.endswith((".", "!"))):
         return True
-    spoken = small + [word for word in words if word.lower() == word.upper()]  # no case: Chinese
+    # A short word with a capital may be a name, "No" or "IT". Chinese has no case.
+    spoken = [word.lower() for word in words if len(word) > 4 or word == word.lower()]
     return markers.SPOKEN.search(" ".join(spoken)) is not None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from accounts.addresses import Address
 from pipeline.cleaning import markers
 from pipeline.cleaning.noise import Lines, Noise
-from pipeline.cleaning.shapes import Shape, is_personal, is_postscript, shape_of
+from pipeline.cleaning.shapes import Shape, has_contact_label, is_personal, is_postscript, shape_of
 
 _MAX_LINES = 20
 _NAME_PART = re.compile(r"[^\W\d_]{2,}")
@@ -34,11 +34,16 @@ def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
 
 
 def _trimmed(lines: Lines, block: _Block) -> _Block:
-    """After the last contact line, an empty line or a sentence is the writer going on."""
+    """After the last contact line, an empty line or a remark is the writer going on."""
     last = max((i for i, (_, shape) in enumerate(block) if shape in _EVIDENCE), default=len(block))
     for position in range(last + 1, len(block)):
         at, shape = block[position]
-        if shape is Shape.PROSE or (not lines.bare[at - 1] and shape is not Shape.RULE):
+        is_remark = shape is Shape.FRAGMENT and not has_contact_label(lines.bare[at])
+        if (
+            is_remark
+            or shape is Shape.PROSE
+            or (not lines.bare[at - 1] and shape is not Shape.RULE)
+        ):
             return block[:position]
     return block
 
@@ -76,7 +81,10 @@ def _delimited(lines: Lines, passage: list[int]) -> _Block:
     start = exact[0] if exact else delimiters[-1]
     below = tail[tail.index(start) + 1 :]
     shapes = [shape_of(lines.bare[at]) for at in below]
-    if shapes and shapes[0] in (Shape.PROSE, Shape.FRAGMENT) and not _has_evidence(shapes):
+    # People do type their mail into the space for the signature.
+    if shapes[:1] == [Shape.PROSE] or (
+        shapes[:1] == [Shape.FRAGMENT] and not _has_evidence(shapes)
+    ):
         return []
     if not exact and (Shape.REFERENCE in shapes or shapes.count(Shape.FRAGMENT) > 2):
         return []

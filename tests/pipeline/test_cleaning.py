@@ -134,6 +134,59 @@ def test_an_order_number_in_a_signature_stays():
     assert cleaned(f"{OWN}\n-- \nAnn Lee\nOrder 4410\n+1 202 555 0177") == f"{OWN}\nOrder 4410"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("112-1234567-1234567", "DE89 3704 0044 0532 0130 00", "PO 4500012345"),
+        *("1Z999AA10123456784", "https://photos.example/Xy12AbC", "Colour: blue", "need refund"),
+    ],
+)
+@pytest.mark.parametrize("opening", ["-- ", "Thanks,"])
+def test_what_is_typed_right_below_a_signature_stays(opening, line):
+    result = cleaned(f"{OWN}\n\n{opening}\nAnn Lee\nTel: 020 7946 0000\n{line}")
+    assert result.split("\n")[-1] == line
+    assert "Tel" not in result
+
+
+@pytest.mark.parametrize("line", ["Skype: annlee", "https://lee.example/about", "London"])
+def test_a_signatures_own_last_line_goes(line):
+    assert cleaned(f"{OWN}\nThanks,\nAnn Lee\nTel: 020 7946 0000\n{line}") == f"{OWN}\nThanks,"
+
+
+def test_a_sentence_right_below_a_disclaimer_stays():
+    more = "The charger is missing too."
+    assert cleaned(f"{OWN}\n\n{DISCLAIMERS[0]}\n{more}") == f"{OWN}\n\n{more}"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Get Outlook for iOS<https://aka.ms/o0ukef> please cancel it",
+        "Sent from my iPhone Order 48213",
+        "Sent from my iPad. Please Cancel",
+        "发自我的iPhone屏幕坏了",
+        "-----\nOrder 48213\nPlease consider the environment before printing",
+        "--\nThe box was wet.\n\nAnn Lee\nTel: 020 7946 0000",
+        "Thanks,\nAnn Lee\nTel: 020 7946 0000\nURGENT PLEASE CANCEL",
+        "Thanks\n\nDesk Lamp\nhttps://shop.example/p/123",
+        f"cancel it please {ATTRIBUTIONS[0]}\n> Old words.",
+        f"Order 48213On Mar 9, 2026, at 2:02 PM, {SHOP} wrote:\n> Old words.",
+        "On 3 March 2026 I returned it and your colleague wrote:\n> We refund it.",
+        "On 3 March 2026 at 10:15 I sent this to shop@aurora.example:\n\nCancel it.\n\nWhy not?",
+    ],
+    ids=range(12),
+)
+@pytest.mark.parametrize("context", [FIRST, REPLY])
+def test_words_that_share_a_line_or_block_with_noise_stay(words, context):
+    text = f"{OWN}\n\n{words}"
+    assert cleaned(text.replace("\n--\n", "\n-- \n"), context) == text
+
+
+def test_a_first_mail_may_cite_us_with_a_date():
+    text = f"{OWN}\n\nOn 3 March 2026 you wrote:\n> We refund it.\n\n" + " ".join([OWN] * 8)
+    assert cleaned(text, FIRST) == text
+
+
 def test_answers_between_quotes_keep_their_questions():
     text = (
         f"{ATTRIBUTIONS[0]}\n> Dear Ann,\n>\n> Which firmware?\n\n4.2.1\n\n"
@@ -205,8 +258,9 @@ def test_what_follows_a_signature_stays(opening, more):
         "Hi Tom,\n\n-----Original Message-----\n> Which firmware?\n\nIt is 4.2.1\n\n> Bye",
         f"My answers are below.\n\n{ATTRIBUTIONS[0]}\n> Which firmware? It is 4.2.1",
         f"Hi,\n\n{ATTRIBUTIONS[0]}\n" + f"> {'long ' * 14}\nit is 4.2.1\n" * 2 + "> Bye",
+        f"{OWN}\n\n{ATTRIBUTIONS[0]}\n" + f"> 1. {'long ' * 14}\nit is 4.2.1\n" * 2 + "> Bye",
     ],
-    ids=["below a title", "typed into the quote", "in lower case"],
+    ids=["below a title", "typed into the quote", "in lower case", "in a list of questions"],
 )
 def test_answers_in_other_places_stay(text):
     assert "is 4.2.1" in cleaned(text)
