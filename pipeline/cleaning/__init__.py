@@ -39,11 +39,11 @@ def clean(text: str, context: Context) -> Cleaned:
     end = embedded.start if embedded else len(lines)
     quotes = mark_attributions(lines, find_quotes(lines, end), context)
     mark_boilerplate(lines, end)
-    mark_signatures(lines, end, context.writer)
+    part_starts = [len(lines) - from_the_end for from_the_end in context.later_parts]
+    mark_signatures(lines, end, part_starts, context.writer)
     mark_quotes(lines, quotes, end, context)
     if embedded and is_history(lines, embedded, context):
         lines.mark(embedded.start, embedded.body, Noise.REPLY_HEADER)
-        part_starts = (len(lines) - from_the_end for from_the_end in context.later_parts)
         part_end = next((start for start in part_starts if start > embedded.body), len(lines))
         lines.mark(embedded.body, part_end, Noise.QUOTE)
 

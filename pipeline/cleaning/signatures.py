@@ -4,7 +4,9 @@ The sign-off stays, and so does a contact that the text asks us to use.
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect
+from functools import partial
+from itertools import compress, count, groupby
 
 from accounts.addresses import Address
 from pipeline.cleaning import markers
@@ -20,10 +22,10 @@ _EVIDENCE = (*_CONTACT, Shape.ONLINE, Shape.ROLE)
 _Block = list[tuple[int, Shape]]
 
 
-def mark_signatures(lines: Lines, end: int, writer: Address | None) -> None:
+def mark_signatures(lines: Lines, end: int, part_starts: list[int], writer: Address | None) -> None:
     own = lines.own(0, end)
     names = f"{writer.name} {writer.email.partition('@')[0]}".lower() if writer else ""
-    for passage in _last_passages(lines, own):
+    for passage in _last_passages(lines, own, part_starts):
         passage = _without_afterthoughts(lines, passage)
         found = _delimited(lines, passage) or _undelimited(lines, passage, own[0], names)
         signature = _trimmed(lines, found)
@@ -48,17 +50,14 @@ def _trimmed(lines: Lines, block: _Block) -> _Block:
     return block
 
 
-def _last_passages(lines: Lines, own: list[int]) -> Iterator[list[int]]:
-    """The runs of own lines where a signature can stand: above the history, and at the end."""
-    passages: list[list[int]] = []
-    if True not in lines.quoted:
-        yield from [own.copy()] if own else []
-        return
-    for at in own:
-        if not passages or True in lines.quoted[passages[-1][-1] : at]:
-            passages.append([])
-        passages[-1].append(at)
-    yield from passages[:1] + passages[1:][-2:]
+def _last_passages(lines: Lines, own: list[int], part_starts: list[int]) -> list[list[int]]:
+    """The runs of own lines where a signature can stand: above the history, and at the end.
+    None reaches into the mail's next part, which may be somebody else's text."""
+    if True not in lines.quoted and not part_starts:
+        return [own.copy()] if own else []
+    borders = sorted([*part_starts, *compress(count(), lines.quoted)])
+    passages = [list(run) for _, run in groupby(own, partial(bisect, borders))]
+    return passages[:1] + passages[1:][-2:]
 
 
 def _without_afterthoughts(lines: Lines, passage: list[int]) -> list[int]:
@@ -90,7 +89,8 @@ def _delimited(lines: Lines, passage: list[int]) -> _Block:
         return []
     signature = [(start, Shape.RULE)]
     for at, shape in zip(below, shapes, strict=True):
-        if shape is Shape.PROSE and (not exact or is_personal(lines.bare[at])):
+        is_apart = not lines.bare[at - 1]
+        if shape is Shape.PROSE and (not exact or is_apart or is_personal(lines.bare[at])):
             break
         signature.append((at, shape))
     is_just_a_name = bool(exact) and set(shapes) <= {Shape.NAME, Shape.SIGN_OFF, Shape.RULE}

@@ -1,7 +1,9 @@
 """Find the customer in the body of a mail: a colleague's forward, or a form."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
 
 from accounts.addresses import Address
 from pipeline.cleaning.embedded import header_label
@@ -18,41 +20,57 @@ _ADDRESS_FIELD = re.compile(
     re.IGNORECASE,
 )
 _NAME_FIELD = re.compile(
-    r"^\W{0,3}(?:your |full )?(?:name|nom|nombre|nome|naam|namn|navn|имя|姓名|お名前) ?[:：](.+)",
-    re.IGNORECASE | re.MULTILINE,
+    r"\W{0,3}(?:your |full )?(?:name|nom|nombre|nome|naam|namn|navn|имя|姓名|お名前) ?[:：](.+)",
+    re.IGNORECASE,
 )
+_REPLY_TO = re.compile("reply-to:", re.IGNORECASE)
 
 
-def find_passed_on(body: Body, own_domains: Collection[str]) -> tuple[Address, str] | None:
-    """The first outsider named as a sender, and a text that holds their words."""
-    text = body.text
-    lines = _lines(text)
-    senders = list(_addresses_in(lines, lambda line: header_label(line) == "from"))
-    if senders:  # the forwarded mail's Reply-To comes before its From, and our own answer has a To
-        senders[:0] = _addresses_in(lines, lambda line: line.lower().startswith("reply-to:"))
-        senders += _addresses_in(lines, lambda line: header_label(line) == "to")
-    senders += _in_fields(text)
-    if outsider := next((sender for sender in senders if not is_own(sender, own_domains)), None):
-        return outsider, text
+def find_passed_on(body: Body, own_domains: Collection[str]) -> tuple[Address, Body] | None:
+    """The first outsider named as a sender, and a body that holds their words."""
+    if outsider := _first_outsider(_senders_in(_lines(body.text)), own_domains):
+        return outsider, body
     for mail in filter(None, map(_as_mail, body.attachments[:_MAX_ATTACHED])):
         senders = addresses_in(mail, "reply-to") + addresses_in(mail, "from")
-        if outsiders := [sender for sender in senders if not is_own(sender, own_domains)]:
-            return outsiders[0], f"{text}\n\n{read_body(mail).text}"
+        if outsider := _first_outsider(senders, own_domains):
+            attached = read_body(mail)
+            hides_text = body.hides_text or attached.hides_text
+            return outsider, replace(body, texts=body.texts + attached.texts, hides_text=hides_text)
     return None
 
 
 def find_in_form(text: str, own_domains: Collection[str]) -> Address | None:
     """For a form service's mail, which must give a name too: any newsletter has an Email line."""
-    return next((a for a in _in_fields(text) if a.name and not is_own(a, own_domains)), None)
+    return _first_outsider((a for a in _in_fields(_lines(text)) if a.name), own_domains)
+
+
+def _first_outsider(senders: Iterable[Address], own_domains: Collection[str]) -> Address | None:
+    return next((sender for sender in senders if not is_own(sender, own_domains)), None)
+
+
+def _senders_in(lines: list[str]) -> Iterator[Address]:
+    """The likeliest first: a mail further down is one that the customer cites."""
+    if any(_addresses_in(lines, _is_from)):
+        starts = [at for at, line in enumerate(lines) if _is_from(line)]
+        yield from (field for field in _in_fields(lines[: starts[0]]) if field.name)
+        for start, end in pairwise([0, *starts, len(lines)]):
+            yield from _addresses_in(lines[start:end], _REPLY_TO.match)
+            yield from _addresses_in(lines[start:end], _is_from)
+        yield from _addresses_in(lines, lambda line: header_label(line) == "to")  # our own answer
+    yield from _in_fields(lines)
+
+
+def _is_from(line: str) -> bool:
+    return header_label(line) == "from"
 
 
 def _lines(text: str) -> list[str]:
     return [line for written in text[:_SEARCHED].splitlines() if (line := written.strip("> \t"))]
 
 
-def _in_fields(text: str) -> list[Address]:
-    name = named[1].strip() if (named := _NAME_FIELD.search(text, 0, _SEARCHED)) else ""
-    return [Address(name, email) for _, email in _addresses_in(_lines(text), _ADDRESS_FIELD.match)]
+def _in_fields(lines: list[str]) -> list[Address]:
+    name = next((named[1].strip() for named in map(_NAME_FIELD.match, lines) if named), "")
+    return [Address(name, email) for _, email in _addresses_in(lines, _ADDRESS_FIELD.match)]
 
 
 def _as_mail(attachment: Attachment) -> Part | None:

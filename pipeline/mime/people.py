@@ -13,8 +13,10 @@ UNTRUSTED_PEER = "X-Preclean-Untrusted-Peer"
 
 _RECIPIENT = re.compile(r"^(?:final|original)-recipient:(?:[^;\n]*;)?(.+)", re.I | re.M)
 _HAS_FAILED = re.compile(r"^action:\s*failed", re.I | re.M)
+# Never a piece of one with other letters: "ller@example.de" is somebody else's.
 ADDRESS_IN_TEXT = re.compile(
-    r"(?<![\w.+-])\w[\w.+'=&-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}", re.ASCII
+    r"(?<![\wÀ-ӿ.+-])(?<!\w’)\w[\w.+'=&-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}+(?!\.?[À-ӿ])",
+    re.ASCII,
 )
 _PLAIN_AUTHOR = re.compile(
     r'(?:"[^"\\]*+"|[^<>@"]*+)\s*+<([^<>]++)>|([^\s<>()]++)(?: \([^()@]*\))?'

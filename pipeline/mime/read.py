@@ -89,18 +89,18 @@ def author_email(root: Part) -> str:
 def _inquiry(root: Part, body: Body, trust: Trust, obstacle: Reason | None) -> Inquiry:
     charset = _header_charset(root)
     author = next(iter(people.addresses_in(root, "from", charset)), None)
-    subject, text = decode_words(root.header("subject", charset)), body.text
+    subject = decode_words(root.header("subject", charset))
     customer = people.find_customer(root, author, trust.own_domains, charset)
     is_from_us = author is not None and people.is_own(author, trust.own_domains)
     is_answer = bool(root.header("in-reply-to")) and subjects.is_reply(subject)
     found = None
     if customer and people.is_own(customer, trust.own_domains) and not is_answer:
-        customer, text = (found := find_passed_on(body, trust.own_domains)) or (customer, text)
+        customer, body = (found := find_passed_on(body, trust.own_domains)) or (customer, body)
     elif customer and automation.is_no_reply(customer.email) and not is_answer:
-        customer = find_in_form(text, trust.own_domains) or customer
+        customer = find_in_form(body.text, trust.own_domains) or customer
     seal = root.header("x-preclean-seal")
     inquiry = Inquiry(
-        text=text,
+        text=body.text,
         subject=subject,
         customer=customer,
         proven=customer == author and people.is_proven(root, author, trust.authserv_id),

@@ -153,6 +153,11 @@ def test_a_signatures_own_last_line_goes(line):
     assert cleaned(f"{OWN}\nThanks,\nAnn Lee\nTel: 020 7946 0000\n{line}") == f"{OWN}\nThanks,"
 
 
+def test_a_paragraph_between_two_signatures_stays():
+    more = "The box was wet.\n\nBo Lee\nTel: 020 7946 0001"
+    assert cleaned(f"{OWN}\n-- \nAnn Lee\nTel: 020 7946 0000\n\n{more}") == f"{OWN}\n{more}"
+
+
 def test_a_sentence_right_below_a_disclaimer_stays():
     more = "The charger is missing too."
     assert cleaned(f"{OWN}\n\n{DISCLAIMERS[0]}\n{more}") == f"{OWN}\n\n{more}"

@@ -124,8 +124,17 @@ REST = "Date: 9 March 2026 10:00\nSubject: Mount\nTo: priya@aurora.example\n\nNo
         (f"> From: Leo <leo@example.com>\n{REST}".replace("\n", "\n> "), COLLEAGUE),
         (f"From: Sam <sam@aurora.example>\n\nFrom: Leo <leo@example.com>\n{REST}", COLLEAGUE),
         (f"Yours.\n\nFrom: Leo <leo@example.com>\n{REST}", COLLEAGUE | {"Subject": "Mount"}),
+        (
+            f"From: Leo <leo@example.com>\n{REST}\n\nFrom: a@b.example\nReply-To: c@b.example",
+            COLLEAGUE,
+        ),
+        (f"From: web@aurora.example\nReply-To: Leo <leo@example.com>\n{REST}", COLLEAGUE),
+        (
+            f"Name: Leo\nEmail: leo@example.com\n\nFrom: a@b.example\n{REST}",
+            {"From": "web@aurora.example"},
+        ),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_the_customer_behind_one_of_our_addresses(decide, text, headers):
     outcome = decide(mail(text, **headers))
@@ -138,6 +147,24 @@ def test_a_colleague_may_forward_as_an_attachment(decide):
     outer.add_attachment(message("No mount.", From="leo@example.com"))
     outcome = decide(outer.as_bytes())
     assert (outcome.customer, outcome.cleaned.text) == ("leo@example.com", "Yours.\n\nNo mount.")
+
+
+def test_a_colleagues_signature_ends_above_the_attached_mail(decide):
+    outer = message("Yours.\n\n-- \nSam\nTel: 020 7946 0000", **COLLEAGUE)
+    inner = message(From="leo@example.com")
+    inner.set_content("<p>Mount missing<br>leo@example.com</p><p hidden>x</p>", subtype="html")
+    outer.add_attachment(inner)
+    outcome = decide(outer.as_bytes())
+    assert outcome.cleaned.text == "Yours.\n\nMount missing\nleo@example.com"
+    assert "HIDDEN_TEXT" in outcome.reasons
+
+
+@pytest.mark.parametrize(
+    "address", ["müller@example.de", "o’brien@example.com", "a@mail.müller.de"]
+)
+def test_a_piece_of_an_address_is_not_the_customer(decide, address):
+    raw = mail(f"Name: Leo\nEmail: {address}\n\nNo mount.", From="web@aurora.example")
+    assert decide(raw).customer == "web@aurora.example"
 
 
 def test_an_outsiders_forward_changes_no_customer(decide):
