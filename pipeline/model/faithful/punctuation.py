@@ -17,6 +17,7 @@ from pipeline.model.faithful.clauses import (
 from pipeline.model.faithful.tokens import Token
 
 _JOINERS = frozenset(("and", "or", "nor"))
+_TELLING = frozenset(("told", "tells", "promised", "assured", "informed"))
 _AFTER_A_COMMA = frozenset(
     ("but", "because", "so", "which", "although", "though", "however", "not")
 )
@@ -59,8 +60,10 @@ def _is_salute(clause: list[str], is_a_line: bool) -> bool:
 
 
 def _is_unfinished(clause: list[str]) -> bool:
-    last = clause[-2] if clause[-1] == "that" and len(clause) > 1 else clause[-1]
-    return last in english.UNFINISHED
+    if clause[-1] == "that" and len(clause) > 1:
+        clause = clause[:-1]
+    is_report = len(clause) > 1 and clause[-2] in _TELLING  # "nobody told me. I must pay" lies
+    return is_report or clause[-1] in english.UNFINISHED
 
 
 def _may_pause(sentence: list[Token], clause: list[str], rest: list[Token]) -> bool:
