@@ -11,6 +11,8 @@ from pipeline.questions.vocabulary import telling_words
 _TOKEN = re.compile(r"[A-Za-z\d]++(?:[-./][A-Za-z\d]++)*+")
 _NUMBER = r"(?:\s?(?:numbers?|nums?|nos?|nr|id)\b\.?|\s?[#:№=-]|号)*+\s?(?:is |was )?['\"“]?"
 _AND = re.compile(r"(?i)['\"”]?(?:, ?| )(?:(?:and|or|&|\+|vs\.?) )?#?")
+_SLASHED = re.compile(r"(?<![\w/-])[A-Za-z\d-]{3,40}+(?:/[A-Za-z\d-]{3,40}+)++")
+_MEASURED = re.compile(r"(?i)[ -]?(?:miles?|mi|kms?|rpm)\b")
 _MOST_PIECES = 5  # of a part number that is typed with spaces
 
 
@@ -43,7 +45,21 @@ Found = dict[Code, list[str]]
 def possible_codes(text: str) -> set[str]:
     """What to ask the store about."""
     starts = (token.start() for token in _TOKEN.finditer(text))
-    return {code for start in starts for code in _readings(text, start)}
+    pieces = (piece for found in _SLASHED.finditer(text) for piece in found[0].split("/"))
+    return {*pieces, *(code for start in starts for code in _readings(text, start))}
+
+
+def split_lists(text: str, known: Mapping[str, Code]) -> str:
+    """Commas for the slashes of "BR10/BR20", unless that is one code."""
+
+    def split(found: re.Match[str]) -> str:
+        is_a_list = found[0] not in known and any(
+            piece in known and not _YEAR.fullmatch(piece) and _has_digit(piece)
+            for piece in found[0].split("/")
+        )
+        return found[0].replace("/", ",") if is_a_list else found[0]
+
+    return _SLASHED.sub(split, text)
 
 
 def take_range(unread: Unread, known: Mapping[str, Code]) -> tuple[str, str] | None:
@@ -81,6 +97,8 @@ def take_bare(unread: Unread, known: Mapping[str, Code], found: Found) -> None:
         for code in _readings(unread.text, token.start()):
             # A word that is also an op code, such as BRAKES, counts only if typed like one.
             is_like_a_code = _has_digit(code) or (code.isupper() and not unread.text.isupper())
+            if _MEASURED.match(unread.text, token.start() + len(code)):
+                continue
             if code in known and len(code) > 2 and is_like_a_code and telling_words(code):
                 unread.strike(token.start(), token.start() + len(code))
                 found.setdefault(known[code], []).append(code)

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from accounts.orders import people
 from accounts.orders.known import Among, Sighting
 from accounts.redaction import Kind, Span, find
+from accounts.redaction.lexicon import is_harmless
+from pipeline.questions.asides import gist_of
 from pipeline.questions.unread import Unread
-from pipeline.questions.vocabulary import names_work, telling_words, tells_of_trouble
+from pipeline.questions.vocabulary import names_work, telling_words, tells_of_trouble, weighty_words
 
 _NUMBER = r"(?: ?(?:number|num|no|nr)\b\.?| ?[#:=]| is|号码?)*+ ?"
 _LAST = r"last (?:[68]|six|eight)(?: digits| characters)?"
@@ -28,6 +30,7 @@ _ANNOUNCED = {
     ),
 }
 _ANNOUNCES_A_NAME = re.compile(r"(?i)\b(?:customer|cust|client|named?|mrs?|ms|dr)[.:]? $")
+_TITLED = re.compile(r"\b(?i:mrs?|ms|miss|dr)\.? ([^\W\d_]{2,30}(?:[ -][A-Z][a-z]{1,30}){0,2})\b")
 _IDENTIFIER = {
     Kind.EMAIL: people.by_email,
     Kind.PHONE: people.by_phone,
@@ -58,26 +61,56 @@ def take_announced(unread: Unread) -> Iterator[Mention]:
                 yield Mention(Span(*found.span(1), kind), (_IDENTIFIER[kind](found[1]),))
 
 
-def take_by_shape(unread: Unread, among: Among) -> Iterator[Mention]:
+def is_announced_as_a_name(text: str, at: int) -> bool:
+    return bool(_ANNOUNCES_A_NAME.search(text, max(0, at - 12), at))
+
+
+def take_by_shape(unread: Unread, among: Among, has_code: bool) -> Iterator[Mention]:
     """Somebody whom the vault does not have in that form: a stranger, or half of a name."""
     spans = find(unread.text.replace("\0", " "))
     for span in spans:
         if span.kind in _IDENTIFIER:
             yield Mention(span, (_IDENTIFIER[span.kind](unread.text[span.start : span.end]),))
             unread.strike(span.start, span.end)
-    words = telling_words(unread.text)
-    if not 0 < len(words) <= _MOST_WORDS or names_work(unread.text):
+    gist = gist_of(unread.text, has_code)
+    if names_work(gist) or tells_of_trouble(gist):
         return
-    whole = re.search(r"[\s,.]+(?:\w\.? )?".join(map(re.escape, words)), unread.text)
-    if not whole or tells_of_trouble(unread.text):
-        return
-    mention = _name(unread, Span(*whole.span(), Kind.PERSON))
-    is_a_name = any(s.kind is Kind.PERSON and s.start < whole.end() for s in spans) or (
-        _ANNOUNCES_A_NAME.search(unread.text[: whole.start()])
-    )
-    if mention.identifiers and (is_a_name or among(mention.identifiers) >= {*mention.identifiers}):
-        unread.strike(*whole.span())
+    names = [span for span in spans if span.kind is Kind.PERSON]
+    if mention := _all_that_is_left(unread, gist, names, among, has_code):
+        unread.strike(mention.span.start, mention.span.end)
         yield mention
+    elif not has_code:
+        yield from _take_titled(unread)
+
+
+def _all_that_is_left(
+    unread: Unread, gist: str, names: list[Span], among: Among, has_code: bool
+) -> Mention | None:
+    for words in (telling_words(unread.text), weighty_words(gist)):
+        if not 0 < len(words) <= _MOST_WORDS:
+            continue
+        whole = re.search(r"[\s,.]+(?:\w\.? )?".join(map(re.escape, words)), unread.text)
+        if (
+            not whole
+            or not (mention := _name(unread, Span(*whole.span(), Kind.PERSON))).identifiers
+        ):
+            continue
+        is_marked = any(name.start < whole.end() and whole.start() < name.end for name in names)
+        is_slang = has_code and whole[0].islower() and not gist[: whole.start()].endswith("for ")
+        is_announced = is_announced_as_a_name(unread.text, whole.start())
+        is_announced = is_announced and not (has_code and all(map(is_harmless, words)))
+        is_a_name = is_announced or (is_marked and not is_slang)
+        if is_a_name or among(mention.identifiers) >= {*mention.identifiers}:
+            return mention
+    return None
+
+
+def _take_titled(unread: Unread) -> Iterator[Mention]:
+    """The "Mr Berg" amid other talk."""
+    for found in list(_TITLED.finditer(unread.text))[:_MOST_WORDS]:
+        if (mention := _name(unread, Span(*found.span(1), Kind.PERSON))).identifiers:
+            unread.strike(*found.span())
+            yield mention
 
 
 def _name(unread: Unread, span: Span) -> Mention:

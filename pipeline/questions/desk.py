@@ -32,10 +32,12 @@ from pipeline.questions.request import (
     BadQuestionError,
     Caller,
     Decision,
+    Intent,
 )
 from pipeline.questions.retrieval import Found, RefusedError, Retrieval
+from pipeline.questions.slips import with_slips_mended
 from pipeline.questions.strategy import Plan, make_plan, refusal, scope_of
-from pipeline.questions.vocabulary import telling_words
+from pipeline.questions.vocabulary import weighty_words
 from pipeline.questions.writer import NoAnswerError
 
 
@@ -61,8 +63,10 @@ class Desk:
         by_model = parts.classifier.classify(question) if parts.classifier else None
         with parts.database.reading() as connection:
             vault = Vault(connection, parts.key)
-            read = partial(read_entities, clues=self._clues(connection, vault, scope))
-            entities = with_exclusions(question, read)
+            clues = self._clues(connection, vault, scope)
+            read = partial(read_entities, clues=clues)
+            read_whole = partial(with_exclusions, read=read)
+            entities = with_slips_mended(question, read_whole, clues.people_among)
             plan = make_plan(entities, by_model, read)
             trail.record("understood", **plan.reading._asdict(), by_model=bool(by_model))
 
@@ -100,8 +104,10 @@ class Desk:
     def _caveats(self, plan: Plan, by_model: Classified | None, redacted: Redacted) -> list[str]:
         """A condition may go unused, but never unmentioned."""
         entities, is_searched = plan.entities, not plan.reading.intent.is_strict
-        selection, is_short = entities.selection, len(entities.rest.split()) < 12
-        unused = [word if word in redacted else "…" for word in telling_words(entities.rest)]
+        selection, words = entities.selection, weighty_words(entities.rest)
+        is_story = plan.reading.intent is Intent.SYMPTOM_DIAGNOSIS
+        is_short = len(words if not is_story else entities.rest.split()) < 12
+        unused = [word if word in redacted else "…" for word in words]
         caveats = {
             "The local model gave no answer, so rules read the question.": (
                 self.parts.classifier and not by_model
@@ -109,6 +115,15 @@ class Desk:
             entities.doubt: is_short,
             "These are the closest matches, and not a ranking by total.": (
                 is_searched and is_short and selection.is_ranking
+            ),
+            "These are the closest matches, and not in order of date.": (
+                is_searched and is_short and entities.asks_order and not selection.is_ranking
+            ),
+            "These are the closest matches, and their totals are not added up.": (
+                is_searched and is_short and entities.asks_cost and not selection.is_ranking
+            ),
+            "These are the closest matches, and not a count of such orders.": (
+                is_searched and is_short and entities.asks_count
             ),
             "These are the closest matches, whatever their amounts.": (
                 is_searched and is_short and selection.bounds

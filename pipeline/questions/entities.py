@@ -10,10 +10,18 @@ from accounts.redaction import Span
 from knowledge.orders.dates import DateOrder
 from knowledge.orders.lookups import Code
 from knowledge.orders.records import First, Period, Selection
+from knowledge.terms import stems_of
 from pipeline.questions import codes, customers, money
+from pipeline.questions.asides import gist_of, without_courtesies
 from pipeline.questions.periods import COUNT, count_of, find_periods, narrowed
 from pipeline.questions.unread import Unread, whole_words
-from pipeline.questions.vocabulary import telling_words, tells_of_trouble
+from pipeline.questions.vocabulary import (
+    names_a_fault,
+    names_work,
+    telling_words,
+    tells_of_trouble,
+    weighty_words,
+)
 
 _ORDERS = r"(?:r\.?o\.?'?|(?:repair |work )?order|repair|job|ticket|invoice|bill|visit)"
 _FIRST: dict[First, str] = {
@@ -31,8 +39,12 @@ _JUST_ONE = re.compile(rf"(?i)\b(?:{_ORDERS}|total|one)\b(?! {_ORDERS}s)(?!'s)")
 _COST = whole_words(
     r"totals?|tot|ttl|costs?|costing|price[ds]?|how much|amounts?|amt|bill(?:ed)?(?= (?:for|on))"
     r"|charges?|charged|paid|pay|owe[ds]?|owing|balance(?= (?:on|for|due))|due|spen[dt]|revenue"
-    r"|sales|sum|average|avg|c[oa]mes? to|多少钱|费用|金额|总价"
+    r"|sales|sum|average|avg|\$+|多少钱|费用|金额|总价"
+    r"|(?:c[oa]mes?|works?|worked|adds?|added)(?: out| up)? to(?= *(?:\0|[.,?!]|$))"
 )
+# Of a part or an op code, these only say that it is on the order.
+_BOOKED = whole_words(r"billed|charged|paid")
+_ASKS_AN_AMOUNT = whole_words(r"how much|what (?:did|do|was|were|have|has)")
 _HOW_MANY = whole_words(r"how many|(?:total )?(?:number|count) of")
 _CLOSED = r"close[ds]?|closing|complete[d]?|finished|invoiced|cashiered|picked up|关闭|结算|完工"
 _OPENED = r"open(?:ed|ing)?|created|written|started|came in|开单"
@@ -79,16 +91,18 @@ class Entities:
     known_codes: Mapping[str, Code]
     is_announced: bool  # a code came after its name, as in "RO 410066"
     asks_cost: bool
+    asks_count: bool
     asks_order: bool  # as in "the latest"
     count: int | None
     doubt: str | None  # why this cannot be a look-up, for the asker
     rest: str
+    gist: str  # the rest without its asides
 
 
 def read_entities(question: str, clues: Clues) -> Entities:
     """The surest readers go first, since "201-555-0143" could be a phone, a part or an order."""
-    unread, found = Unread(question), codes.Found()
     known = clues.codes_among(codes.possible_codes(question))
+    unread, found = Unread(without_courtesies(codes.split_lists(question, known))), codes.Found()
     sightings = known_values(question, clues.people_among)
     emails = [seen for seen in sightings if "@" in seen.identifier]
     mentions = [*customers.take_known(unread, emails)]
@@ -96,23 +110,23 @@ def read_entities(question: str, clues: Clues) -> Entities:
     codes.take_announced(unread, known, found, loosely=False)
     mentions += customers.take_known(unread, sightings)
     mentions += customers.take_announced(unread)
-    bounds = money.take_bounds(unread)
+    bounds = money.take_bounds(unread, known)
     selection = Selection(ro_range=ro_range, bounds=bounds or ())
     selection, are_dates_clear = _take_periods(unread, selection, clues)
     codes.take_announced(unread, known, found, loosely=True)
     is_announced = bool(found)
     codes.take_bare(unread, known, found)
     selection, asks_order, count = _take_order(unread, selection)
-    counts = unread.take(_HOW_MANY)
-    is_trouble = tells_of_trouble(unread.text)
-    asks_cost = bool(not is_trouble and unread.take(_COST) and not counts)
+    asks_count = bool(unread.take(_HOW_MANY))
+    asks_cost = _take_cost(unread, found, bool(found or mentions)) and not asks_count
     selection = _take_part_name(unread, selection, clues)
     if (asks_cost or selection.is_ranking) and not (selection.part_name or Code.PART in found):
         selection = replace(selection, measure=money.sum_named_in(unread.text))
-    mentions += customers.take_by_shape(unread, clues.people_among)
+    mentions += customers.take_by_shape(unread, clues.people_among, bool(found or mentions))
+    gist = gist_of(unread.text, bool(found or mentions)).replace("\0", " ")
     rest = unread.text.replace("\0", " ")
-    if not (found or mentions) and re.fullmatch(r"\d{4,}", number := " ".join(telling_words(rest))):
-        found[Code.RO], rest = [number], ""
+    if not (found or mentions) and re.fullmatch(r"\d{4,}", number := " ".join(weighty_words(rest))):
+        found[Code.RO], rest, gist = [number], "", ""
     selection = _with_codes(selection, found, rest)
     doubts = {
         _UNCLEAR_DATE: not are_dates_clear,
@@ -126,11 +140,29 @@ def read_entities(question: str, clues: Clues) -> Entities:
         known,
         is_announced,
         asks_cost,
+        asks_count,
         asks_order,
         count,
         next((doubt for doubt, applies in doubts.items() if applies), None),
         rest,
+        gist,
     )
+
+
+def _take_cost(unread: Unread, found: codes.Found, has_code: bool) -> bool:
+    gist = gist_of(unread.text, has_code)
+    if is_trouble_beside(gist, Code.RO in found):
+        return False
+    if found and Code.RO not in found and not _ASKS_AN_AMOUNT.search(unread.text):
+        unread.take(_BOOKED)
+    return bool(unread.take(_COST))
+
+
+def is_trouble_beside(gist: str, has_ro_number: bool) -> bool:
+    """Beside an order's number it takes more than a "says" or a "lost" to make a story."""
+    if has_ro_number and not names_work(gist):
+        return names_a_fault(gist)
+    return tells_of_trouble(gist)
 
 
 def _with_codes(selection: Selection, found: codes.Found, rest: str) -> Selection:
@@ -190,14 +222,22 @@ def _take_order(unread: Unread, selection: Selection) -> tuple[Selection, bool, 
 
 
 def _take_part_name(unread: Unread, selection: Selection, clues: Clues) -> Selection:
-    """Its name may hold a word that look-ups use too, as "brake line" does."""
-    words = telling_words(unread.text)
-    is_bare_name = len(words) > 1 and not _ABOUT_A_FAULT.search(unread.text)
-    if not 0 < len(words) < 8 or not (is_bare_name or _ABOUT_A_PART.search(unread.text)):
-        return selection
-    core = ".{0,20}?".join(map(re.escape, words))
-    for form in (rf"\w+ {core} \w+", rf"{core} \w+", rf"\w+ {core}", core):
-        if (found := re.search(form, unread.text)) and clues.has_part_named(found[0]):
+    for words in (telling_words(unread.text), weighty_words(gist_of(unread.text, True))):
+        if found := _part_name(unread, words, clues):
             unread.strike(*found.span())
             return replace(selection, part_name=found[0])
     return selection
+
+
+def _part_name(unread: Unread, words: list[str], clues: Clues) -> re.Match[str] | None:
+    """It may hold a word that look-ups use too, as "brake line" does."""
+    is_bare_name = len(words) > 1 and not _ABOUT_A_FAULT.search(unread.text)
+    if not 0 < len(words) < 8 or not (is_bare_name or _ABOUT_A_PART.search(unread.text)):
+        return None
+    core = ".{0,20}?".join(map(re.escape, words))
+    for form in (rf"\w+ {core} \w+", rf"{core} \w+", rf"\w+ {core}", core):
+        found = re.search(form, unread.text)
+        is_trim = found and all(stems_of(found[0].split()[end]) for end in (0, -1))  # no "a", "the"
+        if found and is_trim and clues.has_part_named(found[0]):
+            return found
+    return None

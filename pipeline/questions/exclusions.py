@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 
 from knowledge.orders.records import Selection
+from pipeline.questions.asides import without_courtesies
 from pipeline.questions.entities import Entities
 from pipeline.questions.vocabulary import telling_words
 
@@ -24,7 +25,8 @@ _NOT_UNDERSTOOD = "What to leave out was not understood, so this is a search and
 def with_exclusions(question: str, read: Callable[[str], Entities]) -> Entities:
     """A negation that is not understood leaves a doubt, since ignoring it gives the opposite."""
     whole = entities = read(question)
-    negations = list(_NEGATION.finditer(question)) if len(question) <= _LONGEST_LOOK_UP else []
+    is_short = len(question) <= _LONGEST_LOOK_UP
+    negations = list(_NEGATION.finditer(without_courtesies(question))) if is_short else []
     without: list[Selection] = []
     for negation in reversed(negations[:_MOST_NEGATIONS]):
         if found := _condition_after(question, negation.end(), read):

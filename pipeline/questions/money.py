@@ -1,7 +1,7 @@
 """The amounts in a question, and which of an order's three sums each is about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from knowledge.orders.amounts import read_amount
 from knowledge.orders.records import Bounds, Sum
@@ -30,10 +30,10 @@ _BESIDE = r"(?: (?:totals?|costs?|charges?|bill|amount|is|was|were|of))* $"
 _MOST_BOUNDS = 6
 
 
-def take_bounds(unread: Unread) -> tuple[Bounds, ...] | None:
+def take_bounds(unread: Unread, codes: Container[str]) -> tuple[Bounds, ...] | None:
     """None if an amount cannot be read, or there are too many to be conditions."""
     try:
-        bounds = tuple(dict.fromkeys(_bounds(unread)))
+        bounds = tuple(dict.fromkeys(_bounds(unread, codes)))
     except ValueError:
         return None
     return bounds if len(bounds) <= _MOST_BOUNDS else None
@@ -45,14 +45,17 @@ def sum_named_in(text: str) -> Sum:
     return named[0] if len(named) == 1 else "total_due"
 
 
-def _bounds(unread: Unread) -> Iterator[Bounds]:
+def _bounds(unread: Unread, codes: Container[str]) -> Iterator[Bounds]:
     for found in unread.take_all(_BETWEEN):
         yield Bounds(_take_sum(unread, found), _cents(found, 2), _cents(found, 4))
     for found in unread.take_all(_ABOVE):
         yield Bounds(_take_sum(unread, found), least=_cents(found, 2) + (not found[1]))
     for found in unread.take_all(_BELOW):
         yield Bounds(_take_sum(unread, found), most=_cents(found, 2) - (not found[1]))
-    for found in unread.take_all(_STATED):
+    for found in list(_STATED.finditer(unread.text)):
+        if found[1] in codes and found[0] == f"{found[1]} $":  # "5104 $?" asks for its total
+            continue
+        unread.strike(*found.span())
         cents = _cents(found, 1)
         least, most = None if found[4] else cents, None if found[3] else cents
         yield Bounds(_take_sum(unread, found), least, most)

@@ -14,6 +14,7 @@ from knowledge.orders.dates import MONTH, MONTHS, DateOrder, WrittenDate, find_d
 from knowledge.orders.records import Period
 
 _DAY = timedelta(1)
+_LEAP_YEAR = 2000
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
@@ -128,8 +129,17 @@ def _days(text: str, order: DateOrder | None) -> Iterator[_Mention]:
         }
         return Period(*days, *days) if len(days) == 1 else None
 
-    for written in find_dates(text):
+    dates = find_dates(text)
+    order = order or _order_told_by(dates)
+    for written in dates:
         yield _Mention(written.start, written.end, partial(day_of, written), written.has_year)
+
+
+def _order_told_by(dates: Sequence[WrittenDate]) -> DateOrder | None:
+    """As in an export: the 8/14 of "8/10 to 8/14" settles the 8/10."""
+    orders: tuple[DateOrder, ...] = ("dmy", "mdy")
+    fitting = [order for order in orders if all(one.read(order, _LEAP_YEAR) for one in dates)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _day_ranges(text: str) -> Iterator[_Mention]:

@@ -8,14 +8,15 @@ import re
 from dataclasses import replace
 
 from knowledge.orders.records import Selection
-from pipeline.questions.entities import Entities
+from pipeline.questions.entities import Entities, is_trouble_beside
 from pipeline.questions.request import Intent, Reading
-from pipeline.questions.vocabulary import names_work, telling_words, tells_of_trouble
+from pipeline.questions.vocabulary import names_work, tells_of_trouble, weighty_words
 
 # These rank the rules' readings. They are not measured chances.
 SURE, LIKELY, PLAUSIBLE = 0.95, 0.8, 0.65
 _WORDS_OF_A_STORY = 8
 _ORDERS = re.compile(r"(?i)\b(?:ro'?s|orders|jobs|tickets|complaints|cases)\b")
+_ASKS_ABOUT = re.compile(r"(?i)\b(?:on|about|for|of|up) {5}")  # the number's blank
 _WANTS_OTHERS = re.compile(
     r"(?i)\b(?:similar|same (?:as|problem|issue)|(?:others?|anything) like)\b"
 )
@@ -23,9 +24,9 @@ _WANTS_OTHERS = re.compile(
 
 def read_by_rules(entities: Entities) -> Reading:
     rest, intent = entities.rest, strict_intent(entities)
-    words = len(telling_words(rest))
+    words = len(weighty_words(rest))
     is_trouble, is_work = tells_of_trouble(rest), names_work(rest)
-    if intent and words <= _tolerated_words(entities, is_trouble, is_work):
+    if intent and len(weighty_words(entities.gist)) <= _tolerated_words(entities, is_work):
         is_sure = not words and not is_trouble
         return Reading(intent, SURE if is_sure else LIKELY if words <= 3 else PLAUSIBLE)
     is_story = words > _WORDS_OF_A_STORY
@@ -61,7 +62,7 @@ def strict_intent(entities: Entities) -> Intent | None:
 def dates_of_a_search(entities: Entities) -> Selection | None:
     """Those of "brake jobs closed in May", but not of "it has squealed since May"."""
     asked = entities.selection
-    is_short = len(telling_words(entities.rest)) <= _WORDS_OF_A_STORY
+    is_short = len(weighty_words(entities.rest)) <= _WORDS_OF_A_STORY
     is_about_orders = _ORDERS.search(entities.rest) or not tells_of_trouble(entities.rest)
     without = tuple(one for one in asked.without if one.opened or one.closed)
     dates = Selection(opened=asked.opened, closed=asked.closed, without=without)
@@ -70,13 +71,16 @@ def dates_of_a_search(entities: Entities) -> Selection | None:
     return dates if dates != Selection() and is_short and is_about_orders else None
 
 
-def _tolerated_words(entities: Entities, is_trouble: bool, is_work: bool) -> int:
+def _tolerated_words(entities: Entities, is_work: bool) -> int:
     """The plainer the pointer, the more may be said beside it. Under zero, nothing will do."""
     selection = entities.selection
+    is_trouble = is_trouble_beside(entities.gist, bool(selection.ro_numbers))
     if entities.is_announced:
         return -1 if is_trouble and _WANTS_OTHERS.search(entities.rest) else _WORDS_OF_A_STORY
     if is_trouble:
         return -1
     if entities.mentions or selection.part_numbers or selection.op_codes:
-        return 5
+        return 5 if is_work else _WORDS_OF_A_STORY
+    if selection.ro_numbers:  # bare, so it may be a mileage
+        return -1 if is_work and not _ASKS_ABOUT.search(entities.rest) else 5
     return -1 if is_work else 2

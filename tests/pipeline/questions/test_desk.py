@@ -58,7 +58,10 @@ def test_a_group_is_seen_only_with_that_scope(workshop):
         ("technician", "most expensive RO", True),
         ("technician", "noor@example.com", True),
         ("technician", "RO 5101 for Noor Haddad", True),
+        ("technician", "totl for 5106", True),
+        ("technician", "Sorry, I have Mr Berg at the kiosk and he wants his old records", True),
         ("technician", "RO 5101", False),
+        ("advisor", "most expensve RO", True),
         ("advisor", "most expensive RO in June", True),
         ("advisor", "most expensive RO for noor@example.com or maya@example.com", True),
         ("advisor", "most expensive RO for noor@example.com", False),
@@ -124,6 +127,12 @@ def test_the_plain_answers(workshop, question, text):
         ("ROs in May with no parts cost", "search", "What to leave out was not understood"),
         ("ROs in May over $1,2,3", "search", "An amount was ignored"),
         ("brake jobs over $200", "search", "These are the closest matches, whatever their amounts"),
+        ("priciest brake job", "search", "These are the closest matches, and not a ranking"),
+        ("total for brake jobs", "search", "These are the closest matches, and their totals"),
+        ("how many brake jobs", "search", "These are the closest matches, and not a count"),
+        ("latest brake job", "search", "These are the closest matches, and not in order of date"),
+        ("ROs in April, Hondas only", "lookup", "Not taken as a condition: Hondas."),
+        ("free ROs in April", "lookup", "Not taken as a condition: free."),
         ("Noor Haddad brake noise", "search", "These are the closest matches among all customers"),
     ],
 )
@@ -138,6 +147,8 @@ def test_no_condition_is_dropped_in_silence(workshop, question, decision, note):
         "no power on hills since monday",
         "came in yesterday with no display",
         "most expensive scooter we sell and it shakes",
+        "Maya Torres called, it won't move",
+        "5104 mile check",
     ],
 )
 def test_a_short_story_is_no_look_up(workshop, story):
@@ -263,6 +274,18 @@ def test_a_phone_that_was_taken_for_a_code_does_not_leave(with_writer, site):
     site.answer = lambda request: completion("See the orders.")
     assert with_writer("part 45022-AG2 or 2025550141").orders
     assert b"0141" not in site.requests[0].body
+
+
+def test_mending_a_slip_does_not_shift_a_mask(with_writer, site):
+    site.answer = lambda request: completion("See the orders.")
+    assert with_writer("evrything on the vehicl with plaet KQZ: brakes squeal").orders
+    assert with_writer("evrything for the custmer Noor Haddad").orders
+    assert not re.search(rb"Noo|ddad|KQZ", b"".join(request.body for request in site.requests))
+
+
+def test_a_customers_name_is_not_taken_for_a_slip(workshop):
+    workshop.load([{"ro_number": "6000", "customer_name": "Ana Tickt"}])
+    assert workshop.numbers("orders for tickt") == ["6000"]
 
 
 def test_an_azure_address_keeps_its_version_and_gets_the_token(workshop, site):
