@@ -16,7 +16,8 @@ _COURTESY = whole_words(
     r"|(?:need|want) (?:it|this|that|them|these) (?:by |for |before )?(?:today|\w+day)"
     r"|(?:thanks?|thank you|thx) (?:so|very) much|my bad|if not(?=,| that)|or not(?=[.,?!]|$)"
     r"|(?:sales|cost|revenue) (?:manager|mgr|meeting|guy|rep|team|dept|department|floor|desk)"
-    r"|due to"
+    r"|due to|(?:a|one) second|before (?:we|i) (?:close|open|leave)"
+    r"|(?:is|will be) (?:here|(?:coming|picking|dropping)(?: in| back| up| off)?)(?: on)? \w*day"
 )
 _CLAUSE = re.compile(r"(?i).+?(?:[,;?!]|\.(?= )| - | (?=(?:because|but|so|and (?:i|we|s?he)) )|$)")
 _ASKS_FOR_ORDERS = whole_words(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from accounts.orders import people
 from accounts.orders.known import Among, Sighting
 from accounts.redaction import Kind, Span, find
-from accounts.redaction.lexicon import is_harmless
+from accounts.redaction.lexicon import given_names, is_harmless
 from pipeline.questions.asides import gist_of
 from pipeline.questions.unread import Unread
 from pipeline.questions.vocabulary import names_work, telling_words, tells_of_trouble, weighty_words
@@ -30,6 +30,8 @@ _ANNOUNCED = {
     ),
 }
 _ANNOUNCES_A_NAME = re.compile(r"(?i)\b(?:customer|cust|client|named?|mrs?|ms|dr)[.:]? $")
+_GREETING = re.compile(r"(?i)\b(?:hi|hey|hello|morning|thanks|thank you|thx|ty|cheers)[,!]? $")
+_ASKS = re.compile(r"(?i) (?:(?:in|from) \w+ )?(?:is )?(?:ask|want|need)")
 _TITLED = re.compile(r"\b(?i:mrs?|ms|miss|dr)\.? ([^\W\d_]{2,30}(?:[ -][A-Z][a-z]{1,30}){0,2})\b")
 _IDENTIFIER = {
     Kind.EMAIL: people.by_email,
@@ -42,7 +44,7 @@ _MOST_WORDS = 4
 
 class Mention(NamedTuple):
     span: Span
-    identifiers: tuple[str, ...]  # one person has them all
+    identifiers: tuple[str, ...]  # one person has them all; none if it is only to be masked
 
 
 def take_known(unread: Unread, sightings: Iterable[Sighting]) -> Iterator[Mention]:
@@ -72,15 +74,29 @@ def take_by_shape(unread: Unread, among: Among, has_code: bool) -> Iterator[Ment
         if span.kind in _IDENTIFIER:
             yield Mention(span, (_IDENTIFIER[span.kind](unread.text[span.start : span.end]),))
             unread.strike(span.start, span.end)
+    names = [span for span in spans if span.kind is Kind.PERSON]
+    for name in names:
+        if _is_a_colleague(unread.text, name, has_code):
+            unread.strike(name.start, name.end)
+            yield Mention(name, ())
     gist = gist_of(unread.text, has_code)
     if names_work(gist) or tells_of_trouble(gist):
         return
-    names = [span for span in spans if span.kind is Kind.PERSON]
     if mention := _all_that_is_left(unread, gist, names, among, has_code):
         unread.strike(mention.span.start, mention.span.end)
         yield mention
     elif not has_code:
         yield from _take_titled(unread)
+
+
+def _is_a_colleague(text: str, name: Span, has_code: bool) -> bool:
+    """The Karen of "thanks, Karen", and the Mike of "Mike wants RO 5101"."""
+    if " " in text[name.start : name.end] or is_announced_as_a_name(text, name.start):
+        return False
+    is_greeted = _GREETING.search(text, max(0, name.start - 12), name.start)
+    has_question = has_code or "\0" in text
+    asks = text[name.start : name.end].lower() in given_names() and _ASKS.match(text, name.end)
+    return bool((is_greeted and has_question) or (has_code and asks))
 
 
 def _all_that_is_left(

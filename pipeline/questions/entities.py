@@ -37,7 +37,9 @@ _FIRST_FEW = {
 }
 _JUST_ONE = re.compile(rf"(?i)\b(?:{_ORDERS}|total|one)\b(?! {_ORDERS}s)(?!'s)")
 _COST = whole_words(
-    r"totals?|tot|ttl|costs?|costing|price[ds]?|how much|amounts?|amt|bill(?:ed)?(?= (?:for|on))"
+    r"totals?|tot|ttl|costs?|costing|price[ds]?|how much|amounts?|amt"
+    r"|bill(?:ed)?(?= (?:for|on))|(?:final|the|her|his|their|we) bill|gross(?:ed)?|takings"
+    r"|(?:what(?:['’]?s| is| was)) the damage|earn(?:ed|ings)?"
     r"|charges?|charged|paid|pay|owe[ds]?|owing|balance(?= (?:on|for|due))|due|spen[dt]|revenue"
     r"|sales|sum|average|avg|\$+|多少钱|费用|金额|总价"
     r"|(?:c[oa]mes?|works?|worked|adds?|added)(?: out| up)? to(?= *(?:\0|[.,?!]|$))"
@@ -46,9 +48,14 @@ _COST = whole_words(
 _BOOKED = whole_words(r"billed|charged|paid")
 _ASKS_AN_AMOUNT = whole_words(r"how much|what (?:did|do|was|were|have|has)")
 _HOW_MANY = whole_words(r"how many|(?:total )?(?:number|count) of")
-_CLOSED = r"close[ds]?|closing|complete[d]?|finished|invoiced|cashiered|picked up|关闭|结算|完工"
+_CLOSED = (
+    r"close[ds]?|closing|completed|(?<=we )(?:complete|finish|invoice|deliver)|finished|invoiced"
+    r"|finali[sz]ed?|cashiered|cash(?:ed)? out|wrap(?:ped)? up|picked up|delivered"
+    r"|(?:went|go|gone) out the door|关闭|结算|完工"
+)
 _OPENED = r"open(?:ed|ing)?|created|written|started|came in|开单"
 _FIELD = whole_words(rf"({_CLOSED})|{_OPENED}")
+_OPENING_HOURS = whole_words(r"what time|when (?:do|does|will)|how late")
 _STILL_OPEN = whole_words(
     rf"(?:still|currently|left|are|is) open(?! (?:on|in)\b)|open(?= {_ORDERS})|unclosed|wip"
     r"|open(?= (?:for )?(?:over|(?:more|longer) than) )"
@@ -58,11 +65,14 @@ _STILL_OPEN = whole_words(
 _NOT_OPEN = whole_words(r"(?:(?:are|is)(?: not|n['’]?t)|no longer) open(?! (?:on|in)\b)")
 _OR_BETWEEN_CONDITIONS = re.compile(r"(?i)(?<=\0)[^\0]{0,20}\bor\b[^\0]{0,20}(?=\0)")
 _ABOUT_A_PART = whole_words(
-    r"parts?|use[ds]?|using|install(?:ed)?|sold|with|w(?=/)|includ\w+|got|配件|零件"
+    r"parts?|use[ds]?|using|install(?:ed)?|sold|sell|with|w(?=/)|includ\w+|got|配件|零件"
 )
 _ABOUT_A_FAULT = whole_words(r"(?:problem|issue|complaint|concern|cause)s?|wrong|fix\w*")
 _SEVERAL = whole_words(rf"{_ORDERS}s|top|ones|totals|rank\w*|sort\w*|first")
 _BOTH = whole_words(r"both|together|as well as|along with|plus")
+_ANOTHER_DAY = re.compile(
+    r"(?i)(?:,| and| or| &| to| ?-) ?(?:the )?\d\d?(?:st|nd|rd|th|(?=[?.]?$))\b"
+)
 _MOST_PERIODS = 24
 _UNCLEAR_DATE = (
     "A date was ignored: there is no such day, or its day and month could be swapped. "
@@ -124,18 +134,19 @@ def read_entities(question: str, clues: Clues) -> Entities:
         selection = replace(selection, measure=money.sum_named_in(unread.text))
     mentions += customers.take_by_shape(unread, clues.people_among, bool(found or mentions))
     gist = gist_of(unread.text, bool(found or mentions)).replace("\0", " ")
+    named = tuple(mention for mention in mentions if mention.identifiers)
     rest = unread.text.replace("\0", " ")
-    if not (found or mentions) and re.fullmatch(r"\d{4,}", number := " ".join(weighty_words(rest))):
+    if not (found or named) and re.fullmatch(r"\d{4,}", number := " ".join(weighty_words(rest))):
         found[Code.RO], rest, gist = [number], "", ""
     selection = _with_codes(selection, found, rest)
     doubts = {
         _UNCLEAR_DATE: not are_dates_clear,
         _UNCLEAR_AMOUNT: bounds is None,
-        _UNCLEAR_OR: _has_unmet_or(unread, selection, len(mentions)),
+        _UNCLEAR_OR: _has_unmet_or(unread, selection, len(named)),
     }
     return Entities(
         selection,
-        tuple(mentions),
+        named,
         (*(seen.span for seen in sightings), *(mention.span for mention in mentions)),
         known,
         is_announced,
@@ -195,14 +206,20 @@ def _take_periods(unread: Unread, selection: Selection, clues: Clues) -> tuple[S
     found = find_periods(unread.text, clues.today, clues.date_order)
     for start, end, _ in found:
         unread.strike(start, end)
-    is_clear = len(found) <= _MOST_PERIODS and all(one.period for one in found)
+    is_clear = len(found) <= _MOST_PERIODS and all(
+        one.period and not _ANOTHER_DAY.match(unread.text, one.end) for one in found
+    )
     opened, closed = list[Period](), list[Period]()
     for start, _, period in found[:_MOST_PERIODS]:
         field = next((f for f in reversed(fields) if f.start() < start), fields and fields[0])
         if period:
             (closed if field and field[1] else opened).append(period)
     selection = replace(selection, opened=narrowed(opened), closed=narrowed(closed))
-    says_closed = any(field[1] for field in fields) and not closed
+    for field in fields:  # so that "out the door" names no door
+        if field[1] and telling_words(field[1]) and unread.is_whole(*field.span()):
+            unread.strike(*field.span())
+    is_about_hours = _OPENING_HOURS.search(unread.text)
+    says_closed = any(field[1] for field in fields) and not (closed or is_about_hours)
     if is_open or is_not_open or (says_closed and not tells_of_trouble(unread.text)):
         selection = replace(selection, is_open=is_open)
     return selection, is_clear

@@ -8,7 +8,7 @@ from knowledge.orders.records import Bounds, Sum
 from pipeline.questions.unread import Unread, whole_words
 
 _SIGN, _UNIT = r"[$€£]", r" ?(?:dollars?|bucks|usd|euros?|[$€£])"
-_NUMBER = r"(\d(?:[\d.,]{0,14}\d)?|zero)(k?)"
+_NUMBER = r"(\d(?:[\d.,]{0,14}\d)?|zero)(k| grand|)"
 _MONEY = (
     rf"{_SIGN}? ?{_NUMBER}(?:{_UNIT})?+"
     r"(?![.,]?\d| ?(?:k?m|mi|miles?|mph|rpm|psi|days?|weeks?|months?|years?|hours?|hrs?|times)\b)"

@@ -16,11 +16,14 @@ from knowledge.orders.records import Period
 _DAY = timedelta(1)
 _LEAP_YEAR = 2000
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu|thurs?|fri"
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _UNITS = {"d": "day", "w": "week", "m": "month", "q": "quarter", "y": "year"}
 _UNIT = r"(day|week|wk|month|mo|mth|quarter|qtr|year|yr)s?"
-_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_UP_TO_TEN = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBER_WORDS = {word: number for number, word in enumerate(_UP_TO_TEN, 1)}
+_NUMBER_WORDS |= {"twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50}
 COUNT = rf"(\d{{1,3}}|a|{'|'.join(_NUMBER_WORDS)})"
 _YEAR = r"(?:19|20)\d\d"
 _OF_A_YEAR = rf"(?:(?:,? | of |-|(?= ?') ?')({_YEAR}|(?<=')\d\d|(?:this|last) year))?"
@@ -29,8 +32,10 @@ _OFTEN_MISSPELT = ("january", "february", "august", "september", "october", "nov
 _ORDINAL = r"(\d\d?)(?:st|nd|rd|th)?"
 _TO = r" ?(?:-|–|~|\.\.|to|through|thru|until|till|到|至) ?(?:the )?"
 _LEADS_TO_A_MONTH = re.compile(
-    r"(?i)(?:\b(?:in|for|from|of|to|and|or|since|before|after|during|between|\w+ed) |-)$"
+    r"(?i)(?:\b(?:in|for|from|of|to|and|or|since|before|after|during|between|\w+ed"
+    r"|through|thru|until|till|including) |-)$"
 )
+_BETWEEN = re.compile(r"(?i)\b(?:between|btwn?|b/w) (?:the )?$")
 _FOLLOWS_A_MONTH = re.compile(rf" (?:ros|orders)\b|{_TO}{MONTH}")
 _IN_OTHER_WORDS = {
     "today|this morning|this afternoon|今天": (0, "day"),
@@ -45,11 +50,18 @@ _IN_OTHER_WORDS = {
 }
 _OPEN_ENDED: dict[str, Callable[[Period], Period]] = {
     "since|on or after|starting|starting from": lambda period: Period(first=period.first),
-    "until|till|through|up to|on or before|by": lambda period: Period(last=period.last),
+    "(?:until|till|through|thru|up to)(?: and including)?|on or before|by": lambda period: Period(
+        last=period.last
+    ),
     "week of": lambda period: _calendar(period.first, "week", 0),
     "after|later than": lambda period: Period(first=period.last + _DAY),
     "before|prior to|earlier than": lambda period: Period(last=period.first - _DAY),
 }
+_ONWARDS = re.compile(
+    r"(?i) (?:(?:on|(?:or|and) (?:later|after|newer))(?=[.,?!]|$)|onwards?|forward"
+    r"|(?:to|until|till|through|thru) (?:now|date|present))\b"
+)
+_BACKWARDS = re.compile(r"(?i) (?:or|and) (?:earlier|before|prior|older)(?=[.,?!]|$)")
 
 
 class FoundPeriod(NamedTuple):
@@ -97,7 +109,7 @@ def narrowed(periods: Sequence[Period]) -> tuple[Period, ...]:
 
 def _are_a_range(text: str, first: _Mention, last: _Mention) -> bool:
     between = text[first.end : last.start].lower()
-    is_announced = re.search(r"(?i)\b(?:between|btwn?|b/w) $", text[: first.start][-10:])
+    is_announced = _BETWEEN.search(text, max(0, first.start - 16), first.start)
     return bool(re.fullmatch(_TO, between) or (is_announced and between in (" and ", " & ")))
 
 
@@ -118,6 +130,10 @@ def _with_preposition(text: str, mention: _Mention, today: date) -> FoundPeriod:
         found = re.compile(rf"(?i)\b(?:{words}) (?:the )?$").search(text, since, mention.start)
         if found and period and date.min < period.first <= period.last < date.max:
             return FoundPeriod(found.start(), mention.end, widen(period))
+    if period and (found := _ONWARDS.match(text, mention.end)):
+        return FoundPeriod(mention.start, found.end(), Period(first=period.first))
+    if period and (found := _BACKWARDS.match(text, mention.end)):
+        return FoundPeriod(mention.start, found.end(), Period(last=period.last))
     return FoundPeriod(mention.start, mention.end, period)
 
 
@@ -151,14 +167,16 @@ def _day_ranges(text: str) -> Iterator[_Mention]:
         opening, closing = (end.read("dmy", int(given or year)) for end in ends)
         return Period(opening, closing) if opening and closing and opening <= closing else None
 
-    both, year = rf"{_ORDINAL}(?:{_TO}| and ){_ORDINAL}", rf"(?:,? ({_YEAR}))?\b"
+    both, year = rf"{_ORDINAL}(?:{_TO}| and (?:the )?){_ORDINAL}", rf"(?:,? ({_YEAR}))?\b"
     forms = {
         rf"\b({MONTH})\.? {both}(?![-/.]\d| {MONTH}){year}": (1, 2, 3, 4),
         rf"(?<![\w/.-]){both} (?:of )?({MONTH})(?! \d\d?\b){year}": (3, 1, 2, 4),
     }
     for form, groups in forms.items():
         for found in re.finditer(form, text, re.IGNORECASE):
-            if " and " not in found[0] or "between" in text[: found.start()][-12:].lower():
+            is_announced = _BETWEEN.search(text, max(0, found.start() - 16), found.start())
+            first, last = (int(found[group]) for group in groups[1:3])
+            if " and " not in found[0].lower() or is_announced or last == first + 1:
                 yield _Mention(*found.span(), partial(days, found.group(*groups)), bool(found[4]))
 
 
@@ -202,8 +220,8 @@ def _named(text: str, today: date) -> Iterator[_Mention]:
         yield fixed(found, _calendar(today, _UNITS[found[2][0]], back))
     for found in each(rf"{COUNT} {_UNIT} ago"):
         yield fixed(found, _calendar(today, _UNITS[found[2][0]], count_of(found[1])))
-    for found in each(rf"(last )?({'|'.join(_WEEKDAYS)})(?!,? (?:the )?(?:\d|{MONTH}))"):
-        back = (today.weekday() - _WEEKDAYS.index(found[2])) % 7
+    for found in each(rf"(last )?({_WEEKDAY})(?!\.?,? (?:the )?(?:\d|{MONTH}))"):
+        back = (today.weekday() - _WEEKDAYS.index(found[2][:3])) % 7
         yield fixed(found, _calendar(today, "day", back or 7 * bool(found[1])))
     for found in each(rf"q([1-4])(?:[ /-]?(?:of )?({_YEAR}))?"):
         yield yearly(found, 3 * int(found[1]) - 2, 3, found[2])
@@ -227,7 +245,7 @@ def _named(text: str, today: date) -> Iterator[_Mention]:
 def count_of(word: str) -> int:
     if word.isdecimal():
         return int(word)
-    return _NUMBER_WORDS.index(word.lower()) + 1 if word.lower() in _NUMBER_WORDS else 1
+    return _NUMBER_WORDS.get(word.lower(), 1)
 
 
 def _months(year: int, month: int, length: int) -> Period:

@@ -2,6 +2,7 @@
 redacted and searched for is the question as it was typed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from string import ascii_lowercase
@@ -17,6 +18,10 @@ from pipeline.questions.vocabulary import LISTED_WORDS, telling_words
 _WORD = re.compile(r"(?<![^\s(\"])[A-Za-z]{3,14}(?=[,.:;?!)\"]*(?:\s|$))")
 _LONGEST_LOOK_UP = 500  # characters
 _SAFE_TO_SUBSTITUTE = 6  # letters; "lites" is not "lines"
+_WITHOUT_VOWELS = defaultdict[str, list[str]](list)  # clsd, tckts
+for _word in sorted(LISTED_WORDS):
+    if len(_short := _word[0] + re.sub("[aeiou]", "", _word[1:])) > 3:
+        _WITHOUT_VOWELS[_short].append(_word)
 
 _Slips = list[tuple[re.Match[str], str]]
 
@@ -56,7 +61,8 @@ def _meant(word: str) -> str | None:
         return None
     if sort_of(word) not in (Sort.SLIP, Sort.UNKNOWN):
         return None
-    return max(sorted(LISTED_WORDS.intersection(_one_key_from(word))), key=count_of, default=None)
+    near = sorted(LISTED_WORDS.intersection(_one_key_from(word))) or _WITHOUT_VOWELS.get(word, [])
+    return max(near, key=count_of, default=None)
 
 
 def _one_key_from(word: str) -> Iterator[str]:

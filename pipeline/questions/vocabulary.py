@@ -25,6 +25,9 @@ _TROUBLE = re.compile(
     r"|\b(?:no power|not closing|cut(?:s|ting)? out|flat t[iy]re|(?:t[iy]re|goes|went|is) flat)\b"
 )
 _QUALIFIER = re.compile(r"(?i)\b\w++(?= (?:ros?|orders?|jobs?|tickets?|ones)\b)")
+_ALSO_A_SYSTEM = re.compile(r"(?i)\b(?:charg(?:e[ds]?|ing)|display(?:s|ed|ing)?)\b")
+_STATE_INSPECTION = re.compile(r"(?i)\bstate(?= (?:insp|safety|emission))")
+_ORDERS = re.compile(r"(?i)\b(?:ro'?s|orders|tickets|invoices)\b")
 _INTERVAL = re.compile(r"(?i)\b\d{1,3}(?:k|,?000)(?:[ -](?:miles?|mi|km))? (?:service|svc)\b")
 
 
@@ -41,9 +44,9 @@ def weighty_words(text: str) -> list[str]:
 
 
 def tells_of_trouble(text: str) -> bool:
-    terms = terms_of(text)
-    is_reported = not _REPORTING.isdisjoint(terms) and bool(weighty_words(text))
-    return is_reported or not _HINTS.isdisjoint(terms) or names_a_fault(text)
+    terms = terms_of(_STATE_INSPECTION.sub("", text))
+    is_reported = not (_REPORTING.isdisjoint(terms) or _ORDERS.search(text)) and weighty_words(text)
+    return bool(is_reported) or not _HINTS.isdisjoint(terms) or names_a_fault(text)
 
 
 def names_a_fault(text: str) -> bool:
@@ -56,4 +59,5 @@ def names_work(text: str) -> bool:
     """A kind of service, or what it is done to."""
     words = " ".join(telling_words(text))
     is_service = not _SERVICES.isdisjoint(terms_of(words)) or bool(_INTERVAL.search(text))
-    return is_service or names_a_system(words)
+    # A word of asking may be half of a system's name, as in "timing belt", but not all of it.
+    return is_service or names_a_system(_ALSO_A_SYSTEM.sub(" ", text) if words else "")

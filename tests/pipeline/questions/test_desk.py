@@ -132,6 +132,8 @@ def test_the_plain_answers(workshop, question, text):
         ("how many brake jobs", "search", "These are the closest matches, and not a count"),
         ("latest brake job", "search", "These are the closest matches, and not in order of date"),
         ("ROs in April, Hondas only", "lookup", "Not taken as a condition: Hondas."),
+        ("second most expensive RO", "lookup", "Not taken as a condition: second."),
+        ("ROs on April 6th and 20th", "search", "A date was ignored"),
         ("free ROs in April", "lookup", "Not taken as a condition: free."),
         ("Noor Haddad brake noise", "search", "These are the closest matches among all customers"),
     ],
@@ -153,6 +155,19 @@ def test_no_condition_is_dropped_in_silence(workshop, question, decision, note):
 )
 def test_a_short_story_is_no_look_up(workshop, story):
     assert workshop.ask(story).decision == "search"
+
+
+@pytest.mark.parametrize(
+    ("question", "intent"),
+    [
+        ("state inspections", "SERVICE_TYPE"),
+        ("timing belt service", "SERVICE_TYPE"),
+        ("60k service", "SERVICE_TYPE"),
+        ("what time does parts close", "FREEFORM"),
+    ],
+)
+def test_the_kind_of_a_search(workshop, question, intent):
+    assert workshop.ask(question).reading.intent == intent
 
 
 def test_a_search_keeps_to_the_dates_that_are_left(workshop):
@@ -276,11 +291,14 @@ def test_a_phone_that_was_taken_for_a_code_does_not_leave(with_writer, site):
     assert b"0141" not in site.requests[0].body
 
 
-def test_mending_a_slip_does_not_shift_a_mask(with_writer, site):
+def test_names_stay_masked_beside_slips_and_asides(with_writer, site):
     site.answer = lambda request: completion("See the orders.")
     assert with_writer("evrything on the vehicl with plaet KQZ: brakes squeal").orders
     assert with_writer("evrything for the custmer Noor Haddad").orders
-    assert not re.search(rb"Noo|ddad|KQZ", b"".join(request.body for request in site.requests))
+    assert with_writer("Tobias wants RO 5101").orders
+    assert not re.search(
+        rb"Noo|ddad|KQZ|Tobias", b"".join(request.body for request in site.requests)
+    )
 
 
 def test_a_customers_name_is_not_taken_for_a_slip(workshop):
