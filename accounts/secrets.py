@@ -20,6 +20,7 @@ LONG_SECRET = 8  # letters and digits
 _ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 _SEPARATORS = re.compile(r"[\W_]+")
 _PUNCTUATION = re.compile(r"[-.,;:/]")
+LINK_TARGET = re.compile(r"<((?:https?|ftp|mailto):[^<>\s]*+)>")  # as text shows an HTML link
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCK = 256
 
@@ -96,17 +97,22 @@ class Secrets:
 
     def _spans(self, text: str, long_only: bool = False) -> list[Span]:
         spans = self._others._spans(text, long_only) if self._others else []
-        if self._skeletons and (
-            hits := self._skeletons.find_matches_as_indexes(_skeleton(text), True)
-        ):
-            edges = sorted({edge for _, start, end in hits for edge in (start, end - 1)})
-            place = dict(zip(edges, _places(text, edges), strict=True))
-            found = ((place[start], place[end - 1] + 1) for _, start, end in hits)
-            spans += [span for span in found if not self._is_coincidence(text, *span)]
+        spans += self._long_spans(text)
+        if self._skeletons and LINK_TARGET.search(text):  # one half may be a link's text
+            spans += self._long_spans(LINK_TARGET.sub(lambda link: " " * len(link[0]), text))
         if self._literals and not long_only:
             hits = self._literals.find_matches_as_indexes(_lowered(text), True)
             spans += [(start, end) for _, start, end in hits if _stands_alone(text, start, end)]
         return sorted(spans)
+
+    def _long_spans(self, text: str) -> list[Span]:
+        hits = self._skeletons and self._skeletons.find_matches_as_indexes(_skeleton(text), True)
+        if not hits:
+            return []
+        edges = sorted({edge for _, start, end in hits for edge in (start, end - 1)})
+        place = dict(zip(edges, _places(text, edges), strict=True))
+        found = ((place[start], place[end - 1] + 1) for _, start, end in hits)
+        return [span for span in found if not self._is_coincidence(text, *span)]
 
     def _is_coincidence(self, text: str, start: int, end: int) -> bool:
         """The secret "notables" is not in "not able, sadly", nor 20260310 in 2026-03-10."""

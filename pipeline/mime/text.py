@@ -2,13 +2,13 @@
 
 import re
 
+from accounts.secrets import LINK_TARGET
 from pipeline.inquiry import is_html_document
 from pipeline.mime.charsets import decode_text
 from pipeline.mime.html import STRUCK_MARK, render_html
 from pipeline.mime.part import Part
 
 _WORD = re.compile(r"[^\W_]+")
-_LINK_TARGET = re.compile(r"<((?:https?|ftp|mailto):[^<>\s]*+)>")
 _NOT_WORDING = re.compile(
     r"(?:https?://|ftp://|mailto:)[^<>\s]*+|\[(?:image:|cid:)[^\[\]]*+\]|^[> ]*+\d\d?\. ",
     re.MULTILINE,
@@ -96,5 +96,5 @@ def _lacks_markup(text: str, other: str) -> bool:
     """A link's target, or the sign that words are struck out."""
     if other.count(STRUCK_MARK) > text.count(STRUCK_MARK):
         return True
-    targets = _LINK_TARGET.findall(other)[:50]
+    targets = LINK_TARGET.findall(other)[:50]
     return any(target.partition(":")[2].strip("/") not in text for target in targets)

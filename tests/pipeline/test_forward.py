@@ -82,6 +82,15 @@ def test_an_escalation_is_the_original_behind_our_headers(queued):
 
 
 @pytest.mark.parametrize("prefix", ["", "Re: "])
+def test_a_secret_is_masked_though_half_of_it_is_a_link(queued, prefix):
+    original = message(Subject=f"{prefix}Key")
+    original.set_content("<p>It is <a href='https://x.example/'>plum-77</a><br>41-kite.", "html")
+    result = parsed(queued(original.as_bytes()))
+    assert "kite" not in all_readable_in(result)
+    assert "It is ********." in all_readable_in(result)
+
+
+@pytest.mark.parametrize("prefix", ["", "Re: "])
 @pytest.mark.parametrize("encoding", ["base64", "quoted-printable", "8bit"])
 def test_no_secret_survives_anywhere_but_in_a_file(queued, prefix, encoding):
     original = message(
