@@ -23,6 +23,9 @@ _NAME_FIELD = re.compile(
     r"\W{0,3}(?:your |full )?(?:name|nom|nombre|nome|naam|namn|navn|имя|姓名|お名前) ?[:：](.+)",
     re.IGNORECASE,
 )
+_ENDS_A_VALUE = re.compile(
+    r"(?:[^:：<\[(]*+[<\[(])?(?:mailto:)?[^\s:：@]++@"
+)  # and is no label or sentence
 _REPLY_TO = re.compile("reply-to:", re.IGNORECASE)
 
 
@@ -85,7 +88,7 @@ def _addresses_in(lines: list[str], is_wanted: Callable[[str], object]) -> Itera
         if not is_wanted(line):
             continue
         # The value may be wrapped, or stand below its label.
-        goes_on = "@" not in line and not re.match(r"[^:：<]{1,20}[:：]", below)
+        goes_on = "@" not in line and _ENDS_A_VALUE.match(below)
         value = f"{line} {below}" if goes_on else line
         if found := ADDRESS_IN_TEXT.search(value):
             name = re.sub(r"^[^:：]*[:：]|\[?mailto:$", "", value[: found.start()])

@@ -167,6 +167,14 @@ def test_a_piece_of_an_address_is_not_the_customer(decide, address):
     assert decide(raw).customer == "web@aurora.example"
 
 
+@pytest.mark.parametrize(
+    "below", ["I bought it from bob@example.org last week.", "Seller:bob@example.org"]
+)
+def test_an_empty_field_takes_no_address_from_the_line_below(decide, below):
+    raw = mail(f"Name: Leo\nEmail:\n{below}", From="web@aurora.example")
+    assert decide(raw).customer == "web@aurora.example"
+
+
 def test_an_outsiders_forward_changes_no_customer(decide):
     raw = mail(
         f"FYI\n\nFrom: leo@example.com\n{REST}", Subject="FW: x", X_Original_From="e@example.org"
