@@ -5,12 +5,10 @@ on loopback, to count that it is never asked.
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.command import cost_of
 from tests.benchmarks.tables import show
 from tests.support.contacts import dirty_people, person, write_csv
 from tests.support.web import running_site
@@ -19,6 +17,7 @@ HEADINGS = [
     *("Sheet", "Rows", "Fixes", "Questions", "CPU seconds", "Microseconds a row"),
     *("Peak memory, MB", "Model calls"),
 ]
+COMMAND = ("contacts", "a.csv", "--no-input", "--report", "report.json")
 SIZES = (25_000, 50_000, 100_000)
 SHEETS = {
     "Three rows in four have a fault": dirty_people,
@@ -32,26 +31,11 @@ def measure():
         for sheet, people in SHEETS.items():
             for size in SIZES:
                 write_csv(folder / "a.csv", people(size))
-                usage = _clean(folder, model.url)
+                seconds, peak = cost_of(COMMAND, folder, {"OPENAI_BASE_URL": model.url}, status=1)
                 report = json.loads((folder / "report.json").read_bytes())
                 counts = report["total_rows"], len(report["auto_fixed"]), len(report["escalations"])
-                del report  # a child would count it in its own peak
-                seconds = usage.ru_utime + usage.ru_stime
-                cost = f"{seconds:.1f}", round(seconds / size * 1e6), usage.ru_maxrss >> 10
+                cost = f"{seconds:.1f}", round(seconds / size * 1e6), peak
                 yield sheet, *counts, *cost, len(model.requests)
-
-
-def _clean(folder, model_url):
-    command = sys.executable, "-m", "gateway", "contacts", "a.csv", "--no-input"
-    with subprocess.Popen(
-        [*command, "--report", "report.json"],
-        cwd=folder,
-        env=os.environ | {"OPENAI_BASE_URL": model_url},
-        stdout=subprocess.DEVNULL,
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 1
-    return usage
 
 
 def main():

@@ -2,26 +2,17 @@
 
 import email
 import email.policy
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from email.message import EmailMessage
 from functools import partial
 from pathlib import Path
 
+from tests.benchmarks.command import cost_of
 from tests.benchmarks.peers import PEERS
 
 RATES = ["Program", "Mails per CPU second"]
 MEMORY = ["Mails in the mbox", "Peak memory, MB"]
-# Not ru_maxrss, which a child inherits from this much larger process.
-MEASURED = """
-import time
-from gateway.cli import main
-main(standalone_mode=False)
-print(time.process_time(), open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
 ROUNDS = 5  # taken in turn, and the best of each counts: a shared machine's speed drifts
 
 
@@ -41,15 +32,10 @@ def replay(mails):
                 box.write(
                     b"From a Tue Mar 10 08:00:00 2026\n" + raw.replace(b"\nFrom ", b"\n>From ")
                 )
-        command = [sys.executable, "-c", MEASURED, "replay", "in.mbox", "-o", "out.jsonl"]
-        environment = os.environ | {
-            "PIPELINE_LOG_PATH": "",
-            "PRECLEAN_KNOWLEDGE__MATCHER": "lexical",
-        }
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+        environment = {"PIPELINE_LOG_PATH": "", "PRECLEAN_KNOWLEDGE__MATCHER": "lexical"}
+        cost = cost_of(["replay", "in.mbox", "-o", "out.jsonl"], folder, environment)
         assert Path(folder, "out.jsonl").read_bytes().count(b"\n") == len(mails)
-    seconds, kilobytes = done.stdout.split()
-    return float(seconds), int(kilobytes) // 1024
+    return cost
 
 
 def script_seconds(parse, mails):
