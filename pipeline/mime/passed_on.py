@@ -23,9 +23,8 @@ _NAME_FIELD = re.compile(
     r"\W{0,3}(?:your |full )?(?:name|nom|nombre|nome|naam|namn|navn|имя|姓名|お名前) ?[:：](.+)",
     re.IGNORECASE,
 )
-_ENDS_A_VALUE = re.compile(
-    r"(?:[^:：<\[(]*+[<\[(])?(?:mailto:)?[^\s:：@]++@"
-)  # and is no label or sentence
+# The rest of a field's value, and no label or sentence.
+_ENDS_A_VALUE = re.compile(r"(?:[^:：<\[(]*+[<\[(])?(?:mailto:)?[^\s:：@]++@")
 _REPLY_TO = re.compile("reply-to:", re.IGNORECASE)
 
 

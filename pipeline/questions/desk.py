@@ -106,7 +106,8 @@ class Desk:
         entities, is_searched = plan.entities, not plan.reading.intent.is_strict
         selection, words = entities.selection, weighty_words(entities.rest)
         is_story = plan.reading.intent is Intent.SYMPTOM_DIAGNOSIS
-        is_short = len(words if not is_story else entities.rest.split()) < 12
+        is_short = len(entities.rest.split() if is_story else words) < 12
+        is_short_search = is_searched and is_short
         unused = [word if word in redacted else "…" for word in words]
         caveats = {
             "The local model gave no answer, so rules read the question.": (
@@ -114,19 +115,19 @@ class Desk:
             ),
             entities.doubt: is_short,
             "These are the closest matches, and not a ranking by total.": (
-                is_searched and is_short and selection.is_ranking
+                is_short_search and selection.is_ranking
             ),
             "These are the closest matches, and not in order of date.": (
-                is_searched and is_short and entities.asks_order and not selection.is_ranking
+                is_short_search and entities.asks_order and not selection.is_ranking
             ),
             "These are the closest matches, and their totals are not added up.": (
-                is_searched and is_short and entities.asks_cost and not selection.is_ranking
+                is_short_search and entities.asks_cost and not selection.is_ranking
             ),
             "These are the closest matches, and not a count of such orders.": (
-                is_searched and is_short and entities.asks_count
+                is_short_search and entities.asks_count
             ),
             "These are the closest matches, whatever their amounts.": (
-                is_searched and is_short and selection.bounds
+                is_short_search and selection.bounds
             ),
             "These are the closest matches among all customers' orders.": (
                 is_searched and entities.mentions

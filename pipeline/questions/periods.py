@@ -107,9 +107,13 @@ def narrowed(periods: Sequence[Period]) -> tuple[Period, ...]:
     return tuple(periods)
 
 
+def _follows_between(text: str, at: int) -> bool:
+    return bool(_BETWEEN.search(text, max(0, at - 16), at))
+
+
 def _are_a_range(text: str, first: _Mention, last: _Mention) -> bool:
     between = text[first.end : last.start].lower()
-    is_announced = _BETWEEN.search(text, max(0, first.start - 16), first.start)
+    is_announced = _follows_between(text, first.start)
     return bool(re.fullmatch(_TO, between) or (is_announced and between in (" and ", " & ")))
 
 
@@ -174,7 +178,7 @@ def _day_ranges(text: str) -> Iterator[_Mention]:
     }
     for form, groups in forms.items():
         for found in re.finditer(form, text, re.IGNORECASE):
-            is_announced = _BETWEEN.search(text, max(0, found.start() - 16), found.start())
+            is_announced = _follows_between(text, found.start())
             first, last = (int(found[group]) for group in groups[1:3])
             if " and " not in found[0].lower() or is_announced or last == first + 1:
                 yield _Mention(*found.span(), partial(days, found.group(*groups)), bool(found[4]))
