@@ -2,9 +2,12 @@
 
 import re
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -13,6 +16,7 @@ from pipeline.inquiry import inquiry_from_text
 from tests.support.programs import example, program, running
 from tests.support.servers import free_port, wait_for_port
 from tests.support.shop import ROOT
+from tests.support.web import running_site
 
 GGUF = ROOT / ".cache/smollm2-135m.gguf"
 
@@ -34,27 +38,61 @@ def port_with(name, ports, least=1):
     raise AssertionError(f"no server has {name}")
 
 
-@pytest.fixture
-def balanced(home):
-    """HAProxy's URL, and the servers by their ports."""
-    haproxy, llama = program("haproxy"), program("llama-server")
-    if not GGUF.exists():
-        pytest.skip("no test model; run `make models`")
-    front, first, second = free_port(), free_port(), free_port()
+@contextmanager
+def running_haproxy(home, first, second):
+    """Gives its port."""
+    front = free_port()
     ports = {"127.0.0.1:8090": front, "10.0.0.21:8081": first, "10.0.0.22:8081": second}
     config = example("haproxy.example.cfg", {k: f"127.0.0.1:{v}" for k, v in ports.items()})
     (home / "haproxy.cfg").write_text(config)
+    with running(program("haproxy"), "-db", "-f", home / "haproxy.cfg"):
+        wait_for_port(front)
+        yield front
+
+
+@pytest.fixture
+def balanced(home):
+    """HAProxy's URL, and the servers by their ports."""
+    llama = program("llama-server")
+    if not GGUF.exists():
+        pytest.skip("no test model; run `make models`")
     command = llama, "-m", GGUF, "-t", 1, "-c", 2048, "--metrics", "--host", "127.0.0.1", "--port"
     with ExitStack() as stack:
         servers = {
             port: stack.enter_context(running(*command, port, stderr=subprocess.DEVNULL))
-            for port in (first, second)
+            for port in (free_port(), free_port())
         }
         for port in servers:
             port_with("requests_processing", [port], least=0)  # the model is loaded
-        stack.enter_context(running(haproxy, "-db", "-f", home / "haproxy.cfg"))
-        wait_for_port(front)
+        front = stack.enter_context(running_haproxy(home, *servers))
         yield f"http://127.0.0.1:{front}", servers
+
+
+def test_two_requests_at_the_same_instant_go_to_different_servers(home):
+    both_have_arrived = threading.Barrier(2, timeout=60)
+
+    def answering(name):
+        def answer(request):
+            if request.path != "/health":
+                both_have_arrived.wait()
+            return name
+
+        return answer
+
+    def servers_of_a_pair(port):
+        with ExitStack() as stack:
+            pair = [stack.enter_context(closing(HTTPConnection("127.0.0.1", port))) for _ in "ab"]
+            for client in pair:
+                client.connect()
+            for client in pair:
+                client.request("POST", "/v1/chat/completions")
+            return {client.getresponse().read() for client in pair}
+
+    with running_site() as first, running_site() as second:
+        first.answer, second.answer = answering("first"), answering("second")
+        with running_haproxy(home, *(urlsplit(site.url).port for site in (first, second))) as port:
+            for _ in range(500):
+                assert servers_of_a_pair(port) == {b"first", b"second"}
 
 
 def test_both_servers_work_and_one_that_dies_in_a_request_costs_no_rewrite(balanced, make_pipeline):
