@@ -10,6 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from tests.support.shop import parsed
 
 PASSWORD = 'se"cr\\et!'
 WITH_ACL = "mail_plugins = acl imap_acl\nplugin {\n acl = vfile\n}\n"
+_recent_ports = deque(maxlen=100)
 _DOVECOT = """
 base_dir = {home}/run
 state_dir = {home}/state
@@ -66,8 +68,13 @@ def changed(settings, **changes):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Never one given lately: its server may not be listening yet."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        if port not in _recent_ports:
+            _recent_ports.append(port)
+            return port
 
 
 def wait_for_port(port):
