@@ -108,7 +108,7 @@ def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
         is_ruled = is_rule(lines.bare[block[0]])
         has_a_link = "http" in text or "@" in text or "www." in text
         is_one_paragraph = len(block) <= len(paragraph) + 1
-        opens_like_one = has_a_link and is_one_paragraph and markers.LIST_FOOTER.match(text)
+        opens_like_one = has_a_link and is_one_paragraph and markers.FOOTER_OPENING.match(text)
         if opens_like_one or (
             is_ruled and markers.LIST_FOOTER.search(lines.text_of(block[:5]).lower())
         ):

@@ -9,10 +9,12 @@ from pipeline.cleaning.markers import FORWARDED_MESSAGE, ORIGINAL_MESSAGE
 from pipeline.cleaning.noise import Context, Lines, Noise
 
 _CONTEXT_LINES = 3
+_MOST_CITED_LINES = 10
 _SHORT_ANSWER = 120  # characters; a longer text below a lone quote explains itself
 _WRAP_COLUMN = 70
 _COMPARISON = re.compile(r">[=\s]*[$€£]?\d")
 _ITEM = re.compile(r"[> ]++\d\d?[.)] ")  # what stands above it answers the one before
+_BULLETED = re.compile(r"[^>]{1,60}(?<![.,:!?。，：！？])")
 _FIELD = re.compile(r">[\w-]+:\s")  # some ticket forms mark their fields so
 
 
@@ -127,14 +129,24 @@ def _is_cited(lines: Lines, quote: Quote, context: Context) -> bool:
         return True
     if quote.attributed:
         return False
+    if above >= 0 and _is_a_list(lines, quote):
+        return True
     is_comparison = all(
         _COMPARISON.match(line) for line in lines.bare[quote.start : quote.end] if line
     )
-    if is_comparison or above < 0 or quote.end - quote.start > 10:
+    if is_comparison or above < 0 or quote.end - quote.start > _MOST_CITED_LINES:
         return is_comparison
     in_the_middle = lines.next_filled(quote.end) < len(lines)
     is_run_in = above == quote.start - 1 or not context.is_reply
     return context.is_first_mail or (in_the_middle and is_run_in)
+
+
+def _is_a_list(lines: Lines, quote: Quote) -> bool:
+    """Some people use > for bullets. A mail has long lines, sentences or empty lines."""
+    if not 1 < quote.end - quote.start <= _MOST_CITED_LINES:
+        return False
+    items = (line[1:].strip() for line in lines.bare[quote.start : quote.end] if line)
+    return all(_BULLETED.fullmatch(item) for item in items)
 
 
 def _question_start(lines: Lines, quote: Quote) -> int:

@@ -41,6 +41,8 @@ def _trimmed(lines: Lines, block: _Block) -> _Block:
     for position in range(last + 1, len(block)):
         at, shape = block[position]
         is_remark = shape is Shape.FRAGMENT and not has_contact_label(lines.bare[at])
+        # "Blue Model" looks like a name. Below a street or a company, it would be a town.
+        is_remark |= shape is Shape.NAME and block[last][1] in (Shape.PHONE, Shape.ONLINE)
         if (
             is_remark
             or shape is Shape.PROSE

@@ -49,6 +49,8 @@ FOOTERS = [
     *("Enviado do meu iPhone", "Inviato da iPhone", "Verstuurd vanaf mijn iPhone"),
     *("Skickat från min iPhone", "Sendt fra min iPhone", "Lähetetty iPhonesta"),
     *("Отправлено с iPhone", "发自我的iPhone", "iPhoneから送信"),
+    "To unsubscribe, send a mail to leave@lists.example.org",
+    "____\nTo unsubscribe: https://lists.example.org/leave",
     "____\nShop mailing list\nhttps://lists.example.org/mailman/listinfo/shop",
 ]
 DISCLAIMERS = [
@@ -139,6 +141,7 @@ def test_an_order_number_in_a_signature_stays():
     [
         *("112-1234567-1234567", "DE89 3704 0044 0532 0130 00", "PO 4500012345"),
         *("1Z999AA10123456784", "https://photos.example/Xy12AbC", "Colour: blue", "need refund"),
+        *("URGENT", "Blue Model", "CANCEL ORDER"),
     ],
 )
 @pytest.mark.parametrize("opening", ["-- ", "Thanks,"])
@@ -148,7 +151,7 @@ def test_what_is_typed_right_below_a_signature_stays(opening, line):
     assert "Tel" not in result
 
 
-@pytest.mark.parametrize("line", ["Skype: annlee", "https://lee.example/about", "London"])
+@pytest.mark.parametrize("line", ["Skype: annlee", "https://lee.example/about", "Lee Ltd\nLondon"])
 def test_a_signatures_own_last_line_goes(line):
     assert cleaned(f"{OWN}\nThanks,\nAnn Lee\nTel: 020 7946 0000\n{line}") == f"{OWN}\nThanks,"
 
@@ -178,13 +181,22 @@ def test_a_sentence_right_below_a_disclaimer_stays():
         f"Order 48213On Mar 9, 2026, at 2:02 PM, {SHOP} wrote:\n> Old words.",
         "On 3 March 2026 I returned it and your colleague wrote:\n> We refund it.",
         "On 3 March 2026 at 10:15 I sent this to shop@aurora.example:\n\nCancel it.\n\nWhy not?",
+        "> lid\n> filter\n> two cables",
+        "To unsubscribe the link https://aurora.example/u gives error 404.",
+        "To unsubscribe: ann@example.com and bo@example.com",
     ],
-    ids=range(12),
+    ids=range(15),
 )
 @pytest.mark.parametrize("context", [FIRST, REPLY])
 def test_words_that_share_a_line_or_block_with_noise_stay(words, context):
     text = f"{OWN}\n\n{words}"
     assert cleaned(text.replace("\n--\n", "\n-- \n"), context) == text
+
+
+@pytest.mark.parametrize("history", [OUTLOOK, f"{ATTRIBUTIONS[0]}\n> Hello Ann\n> Which parts"])
+def test_bullets_above_the_history_stay(history):
+    own = "These parts are missing.\n\n> lid\n> filter"
+    assert cleaned(f"{own}\n\n{history}") == own
 
 
 def test_a_first_mail_may_cite_us_with_a_date():
