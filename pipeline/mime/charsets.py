@@ -56,6 +56,7 @@ _CODE_PAGE = re.compile(r"(?:windows|win|cp|ms|ansi)[-_]?(\d+)")
 _JAPANESE_ESCAPE = re.compile(rb"\x1b\$[@B]")
 _JAPANESE_RUN = re.compile(rb"\x1b(\$[@B]|\([BIJ])([^\x1b]*+)")
 _WHOLE_WORDS_OF_HIGH_BYTES = re.compile(rb"[\xc0-\xff][\xa1-\xff]{3}")
+_SURELY_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")  # "Ã¼", "â‚¬"
 _SEVEN_BIT = ("utf-7", "iso2022", "hz")
 
 
@@ -89,6 +90,8 @@ def decode_text(data: bytes, label: str = "") -> str:
         candidates = [codec]
     elif codec == "cp1252" and len(_WHOLE_WORDS_OF_HIGH_BYTES.findall(data, 0, 20_000)) > 1:
         return decode_undeclared(data)  # a program's default label, on Russian or Chinese
+    elif codec == "cp1252" and _SURELY_UTF8.search(data):
+        return "".join(map(_utf8_or_western, data.removeprefix(codecs.BOM_UTF8).splitlines(True)))
     else:
         # Other text is next to never valid UTF-8 by chance.
         candidates = ["utf-8-sig", codec, *(["big5hkscs"] if codec == "cp950" else [])]
@@ -100,6 +103,14 @@ def decode_text(data: bytes, label: str = "") -> str:
     declared, guessed = data.decode(codec, "replace"), decode_undeclared(data)
     damaged = declared.count("\ufffd")
     return declared if damaged * 20 < len(declared) or "\ufffd" in guessed else guessed
+
+
+def _utf8_or_western(line: bytes) -> str:
+    """A gateway adds its footer in the labelled charset, whatever the text above is in."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace")
 
 
 def _as_shift_jis(run: re.Match[bytes]) -> bytes:

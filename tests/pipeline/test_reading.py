@@ -53,6 +53,15 @@ def test_charsets(decide, label, encoding, text):
     assert decide(raw).cleaned.text == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["Die Größe passt nicht.", "It was 59 €.", "„Vielen Dank, Gruß“"])
+def test_a_gateways_latin_1_footer_does_not_garble_the_text_above(decide, text, encoding):
+    footer = "\n\nGeprüft für Müller & Söhne"
+    head = HEAD + b"Content-Type: text/plain; charset=iso-8859-1\r\n\r\n"
+    raw = head + text.encode(encoding) + footer.encode("latin-1")
+    assert decide(raw).cleaned.text == text + footer
+
+
 def test_outlooks_iso_2022_jp(decide):
     text = "充電器の調子、".encode("iso2022_jp") + b"\x1b$B-!|b\x1b(I1\x1b(B."
     assert decide(HEAD + b"\r\n" + text).cleaned.text == "充電器の調子、①髙ｱ."
