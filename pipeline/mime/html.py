@@ -1,6 +1,7 @@
 """Turn HTML into the text that its reader sees. Quoted mail gets `>` marks, as in plain text."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -19,6 +20,7 @@ _LINES = _PARAGRAPHS | {
     *("td", "th", "main", "aside", "nav", "figcaption", "details", "legend"),
 }
 _STRUCK = ("s", "strike", "del")
+_NOT_FILLED_IN = ("hidden", "password", "submit", "reset", "button", "image")
 _REST_OF_WORD = re.compile(r"[A-Za-z0-9_-]*")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _MAX_LEVELS = 10  # of quotes, and of lists
@@ -107,6 +109,9 @@ class _Page:
             is_emoji = not alternative.isascii() and len(alternative) <= 8
             self._write(alternative if is_emoji else "")
             return None
+        if tag == "input":
+            self._write(_filled_in(attributes))
+            return None
         if is_block := tag in _LINES or "display:block" in style:
             self._end_line()
         self._state = state = _State(
@@ -131,6 +136,8 @@ class _Page:
                 outer.item = _number(attributes.get("value"), outer.item + 1)
             indentation = "  " * min(state.lists - 1, _MAX_LEVELS)
             self._bullet = indentation + ("- " if outer.item is None else f"{outer.item}. ")
+        elif tag == "option" and "selected" in attributes:
+            self._write("[x] ")
         elif tag in ("td", "th"):
             outer.cells.append(len(self._lines))
         elif tag == "sup" and self._line and self._line[-1][-1].isdigit():
@@ -213,6 +220,14 @@ class _Page:
         ]
         if max(map(len, cells)) == 1 and sum(map(len, cells)) > 1:
             self._lines[starts[0] : row_end] = [marks + "\t".join(map("".join, cells)).rstrip()]
+
+
+def _filled_in(attributes: Mapping[str, str | None]) -> str:
+    """Some contact forms mail themselves as the customer left them."""
+    kind, value = (attributes.get("type") or "").lower(), attributes.get("value")
+    if kind in ("checkbox", "radio"):
+        return " [x] " if "checked" in attributes else " [ ] "
+    return f" {value} " if value and kind not in _NOT_FILLED_IN else ""
 
 
 def _number(attribute: str | None, default: int) -> int:

@@ -31,6 +31,7 @@ _CHARACTERS = {
     b"{": "{",
     b"}": "}",
 }
+_LINK = re.compile(r'HYPERLINK\s++"?((?:https?|ftp|mailto):[^"\s]++)', re.IGNORECASE)
 _FONT_CODE_PAGES = {0: 1252, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254}
 _FONT_CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
 
@@ -40,6 +41,7 @@ class _Group:
     skipped: bool = False
     hidden: bool = False
     struck: bool = False
+    is_instruction: bool = False  # of a field, such as a link
     font: int = 0
     stand_ins: int = 1  # characters after \u for readers without Unicode
 
@@ -54,6 +56,8 @@ class _Reader:
         self.font_pages: dict[int, int] = {}
         self.to_drop = 0
         self.is_striking = False
+        self.instructions = bytearray()
+        self.line_start = 0
 
     def add(self, text: str, struck: bool) -> None:
         if struck != self.is_striking:
@@ -63,8 +67,22 @@ class _Reader:
 
     def add_bytes(self, data: bytes) -> None:
         data, self.to_drop = data[self.to_drop :], max(0, self.to_drop - len(data))
-        if not self.groups[-1].skipped and not self.groups[-1].hidden:
+        group = self.groups[-1]
+        if group.is_instruction:
+            self.instructions += b"" if group.hidden else data
+        elif not group.skipped and not group.hidden:
             self.undecoded += data
+
+    def end_line(self, ending: str) -> None:
+        """The links' targets come last, so that none splits a word, which may be a secret."""
+        self.add("", struck=False)
+        if self.instructions:
+            shown = set(map(_bare, "".join(self.pieces[self.line_start :]).split()))
+            links = dict.fromkeys(_LINK.findall(decode_text(bytes(self.instructions))))
+            self.pieces += [f" <{link}>" for link in links if _bare(link) not in shown]
+            self.instructions.clear()
+        self.pieces.append(ending)
+        self.line_start = len(self.pieces)
 
     def flush(self) -> None:
         if self.undecoded:
@@ -77,6 +95,9 @@ class _Reader:
         group, text = self.groups[-1], _CHARACTERS.get(word, "")
         if word == b"*" or word in _NOT_TEXT:
             group.skipped = True
+        elif word == b"fldinst" and not self.is_html:
+            group.is_instruction = group.skipped = True
+            self.instructions += b" "
         elif word == b"htmltag" and self.is_html:
             group.skipped = group.hidden = False
         elif word == b"v" or (word == b"htmlrtf" and self.is_html):
@@ -97,8 +118,16 @@ class _Reader:
             self.code_page = number
         elif word == b"fcharset" and number in _FONT_CODE_PAGES:
             self.font_pages[group.font] = _FONT_CODE_PAGES[number]
-        if text and not group.skipped and not group.hidden:
-            self.add(text, group.struck and text != "\n")
+        if not text or group.skipped or group.hidden:
+            return
+        if text == "\n":
+            self.end_line(text)
+        else:
+            self.add(text, group.struck)
+
+
+def _bare(link: str) -> str:
+    return link.split(":", 1)[-1].strip("/<>().,;!?")
 
 
 def read_rtf(rtf: bytes) -> tuple[str, bool]:
@@ -117,6 +146,6 @@ def read_rtf(rtf: bytes) -> tuple[str, bool]:
         elif len(reader.groups) > 1:
             reader.groups.pop()
     reader.flush()
-    reader.add("", struck=False)
+    reader.end_line("")
     text = "".join(reader.pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text, reader.is_html

@@ -147,3 +147,18 @@ def test_a_uuencoded_file_leaves_the_text(decide, queued):
 )
 def test_rtf(rtf, content):
     assert read_rtf(rtf) == content
+
+
+@pytest.mark.parametrize(
+    ("target", "shown", "text"),
+    [
+        (b'"https://x.example/1"', b"this", "See this, please <https://x.example/1>\nAnn"),
+        (rb'}{"https://x.example/1" \\o "tip"', b"it", "See it, please <https://x.example/1>\nAnn"),
+        (b'"https://x.example/"', b"x.example", "See x.example, please\nAnn"),
+        (b'"mailto:bo@example.com"', b"bo@example.com", "See bo@example.com, please\nAnn"),
+        (b'"javascript:x()"', b"this", "See this, please\nAnn"),
+    ],
+)
+def test_a_link_in_rtf_keeps_its_target(target, shown, text):
+    link = rb"{\field{\*\fldinst{HYPERLINK %s}}{\fldrslt{%s}}}" % (target, shown)
+    assert read_rtf(rb"{\rtf1 See %s, please\par Ann}" % link) == (text, False)

@@ -37,6 +37,17 @@ from tests.support.shop import message
         ('<a href="https://x.example/">x.example</a>', "x.example"),
         ('<a href="javascript:x()">here</a>', "here"),
         ('<img alt="😞"><img alt="Logo">', "😞"),
+        (
+            "Order:<input value=48213>Size:<input type=text value='2 m'>.",
+            "Order: 48213 Size: 2 m .",
+        ),
+        ("<input type=radio>Repair<input type=RADIO checked>Refund", "[ ] Repair [x] Refund"),
+        ("<select><option>Repair<option selected>Refund</select>", "Repair\n[x] Refund"),
+        ("I press <select> and it stops", "I press and it stops"),
+        (
+            "a<input type=hidden value=b><input type=password value=c><input type=submit value=d>",
+            "a",
+        ),
         ("<blockquote>mine</blockquote>", "mine"),
         ("<blockquote type=cite>a<blockquote type=cite>b</blockquote></blockquote>", "> a\n> > b"),
         ("<div class=gmail_quote>x<blockquote class=gmail_quote>a</blockquote></div>", "x\n> a"),
