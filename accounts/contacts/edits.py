@@ -9,6 +9,7 @@ from accounts.contacts.rules import Rules
 from accounts.contacts.schema import Contact
 
 _LEFT_BY_A_PICK = " \t\r\n;,/|、；，"
+_SEARCHED = 2000  # characters of a remark, for a repeated note: thousands of rows may merge into it
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Editor:
         """The other row fills the gaps, and whatever else it says is noted in the remark."""
         for column, value in other.items():
             blank = ("", UNKNOWN) if column == "gender" else ("",)
-            if value.strip() in blank or value.casefold() == kept[column].casefold():
+            if value.strip() in blank or _is_same(value, kept[column]):
                 continue
             if column == "remark":
                 kept = _appended(kept, value)
@@ -63,8 +64,16 @@ class Editor:
         return _appended(contact, f"{self.headings[column]}：{text}") if text else contact
 
 
+def _is_same(value: str, kept: str) -> bool:
+    return len(value) == len(kept) and value.casefold() == kept.casefold()
+
+
+def _ending(remark: str, length: int) -> str:
+    return f"{remark[-length:]}；" if len(remark) > length else f"；{remark}；"
+
+
 def _appended(contact: Contact, note: str) -> Contact:
     remark = contact["remark"]
-    if not note or f"；{note}；" in f"；{remark}；":
+    if not note or f"；{note}；" in _ending(remark, _SEARCHED + len(note)):
         return contact
     return {**contact, "remark": f"{remark}；{note}" if remark.strip() else remark + note}

@@ -147,6 +147,13 @@ def test_merging_notes_nothing_twice():
     assert review.rows == {1: person(1, remark="老客户；展会")}
 
 
+def test_merging_many_rows_keeps_each_remark():
+    remarks = [f"展会{number}" for number in reversed(range(1000))]
+    review = review_of(*(person(1, remark=remark) for remark in remarks for _ in range(2)))
+    choose(review, Action.MERGE, to_all=True)
+    assert review.rows == {1: person(1, remark="；".join(remarks))}
+
+
 def test_merging_all_spares_people_of_another_name():
     review = review_of(person(1), person(1), person(1), person(2, email=person(1)["email"]))
     choose(review, Action.MERGE, to_all=True)
