@@ -115,7 +115,7 @@ def _mark_list_footers(lines: Lines, paragraphs: list[list[int]]) -> None:
             for at in block:
                 lines.mark(at, at + 1, Noise.FOOTER)
             block = []
-        elif is_ruled:
+        elif is_ruled or markers.FOOTER_BELOW_A_RULE.match(text):
             return
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pipeline.cleaning.attributions import attribution_start
 from pipeline.cleaning.embedded import announces_answers, points_below
-from pipeline.cleaning.markers import FORWARDED_MESSAGE, ORIGINAL_MESSAGE
+from pipeline.cleaning.markers import FORWARDED_MESSAGE, GREETING, ORIGINAL_MESSAGE, SIGN_OFF
 from pipeline.cleaning.noise import Context, Lines, Noise
 
 _CONTEXT_LINES = 3
@@ -142,11 +142,13 @@ def _is_cited(lines: Lines, quote: Quote, context: Context) -> bool:
 
 
 def _is_a_list(lines: Lines, quote: Quote) -> bool:
-    """Some people use > for bullets. A mail has long lines, sentences or empty lines."""
+    """Some people use > for bullets. A mail has sentences, gaps, a greeting or a sign-off."""
     if not 1 < quote.end - quote.start <= _MOST_CITED_LINES:
         return False
-    items = (line[1:].strip() for line in lines.bare[quote.start : quote.end] if line)
-    return all(_BULLETED.fullmatch(item) for item in items)
+    items = [line[1:].strip().lower() for line in lines.bare[quote.start : quote.end]]
+    return not GREETING.match(items[0]) and all(
+        _BULLETED.fullmatch(item) and not SIGN_OFF.fullmatch(item) for item in items
+    )
 
 
 def _question_start(lines: Lines, quote: Quote) -> int:

@@ -182,10 +182,11 @@ def test_a_sentence_right_below_a_disclaimer_stays():
         "On 3 March 2026 I returned it and your colleague wrote:\n> We refund it.",
         "On 3 March 2026 at 10:15 I sent this to shop@aurora.example:\n\nCancel it.\n\nWhy not?",
         "> lid\n> filter\n> two cables",
-        "To unsubscribe the link https://aurora.example/u gives error 404.",
+        "To unsubscribe from this list the link https://aurora.example/u gives error 404.",
         "To unsubscribe: ann@example.com and bo@example.com",
+        "-----\nSend the blue one.\n\nTo unsubscribe the link https://aurora.example/u fails.",
     ],
-    ids=range(15),
+    ids=range(16),
 )
 @pytest.mark.parametrize("context", [FIRST, REPLY])
 def test_words_that_share_a_line_or_block_with_noise_stay(words, context):
@@ -197,6 +198,13 @@ def test_words_that_share_a_line_or_block_with_noise_stay(words, context):
 def test_bullets_above_the_history_stay(history):
     own = "These parts are missing.\n\n> lid\n> filter"
     assert cleaned(f"{own}\n\n{history}") == own
+
+
+@pytest.mark.parametrize(
+    "quote", ["> Hello Ann\n> It is sent", "> It is sent\n> Kind regards\n> Tom", "> Sent\n\n> Tom"]
+)
+def test_a_terse_earlier_mail_is_no_list(quote):
+    assert cleaned(f"{OWN}\n\n{quote}") == OWN
 
 
 def test_a_first_mail_may_cite_us_with_a_date():
