@@ -56,7 +56,7 @@ _CODE_PAGE = re.compile(r"(?:windows|win|cp|ms|ansi)[-_]?(\d+)")
 _JAPANESE_ESCAPE = re.compile(rb"\x1b\$[@B]")
 _JAPANESE_RUN = re.compile(rb"\x1b(\$[@B]|\([BIJ])([^\x1b]*+)")
 _WHOLE_WORDS_OF_HIGH_BYTES = re.compile(rb"[\xc0-\xff][\xa1-\xff]{3}")
-_SURELY_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")  # "Ã¼", "â‚¬"
+_TYPICAL_OF_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")  # "Ã¼", "â‚¬"
 _SEVEN_BIT = ("utf-7", "iso2022", "hz")
 
 
@@ -90,8 +90,8 @@ def decode_text(data: bytes, label: str = "") -> str:
         candidates = [codec]
     elif codec == "cp1252" and len(_WHOLE_WORDS_OF_HIGH_BYTES.findall(data, 0, 20_000)) > 1:
         return decode_undeclared(data)  # a program's default label, on Russian or Chinese
-    elif codec == "cp1252" and _SURELY_UTF8.search(data):
-        return "".join(map(_utf8_or_western, data.removeprefix(codecs.BOM_UTF8).splitlines(True)))
+    elif codec == "cp1252" and (mixed := _utf8_with_western_lines(data)):
+        return mixed
     else:
         # Other text is next to never valid UTF-8 by chance.
         candidates = ["utf-8-sig", codec, *(["big5hkscs"] if codec == "cp950" else [])]
@@ -105,12 +105,20 @@ def decode_text(data: bytes, label: str = "") -> str:
     return declared if damaged * 20 < len(declared) or "\ufffd" in guessed else guessed
 
 
-def _utf8_or_western(line: bytes) -> str:
+def _utf8_with_western_lines(data: bytes) -> str | None:
     """A gateway adds its footer in the labelled charset, whatever the text above is in."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+    if not _TYPICAL_OF_UTF8.search(data):
+        return None
+    lines, has_utf8 = [], False
+    for line in data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True):
+        try:
+            lines.append(line.decode())
+            has_utf8 = has_utf8 or bool(_TYPICAL_OF_UTF8.search(line))
+        except UnicodeDecodeError:
+            lines.append(western := line.decode("cp1252", "replace"))
+            if "\ufffd" in western:
+                return None
+    return "".join(lines) if has_utf8 else None
 
 
 def _as_shift_jis(run: re.Match[bytes]) -> bytes:

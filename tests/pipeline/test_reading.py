@@ -28,6 +28,7 @@ def multipart(*parts, kind="mixed", head=HEAD):
         ("iso-8859-1", "utf-8", "Größe"),
         ("iso-8859-1", "cp1252", "“59 €” – açúcar"),
         ("iso-8859-1", "cp1251", "Здравствуйте, где мой заказ?"),
+        ("iso-8859-1", "cp932", "注文した商品はいつ届きますか。"),
         ("iso-8859-2", "cp1250", "Proszę o „śrubę”"),
         ("iso-8859-2", "iso8859-2", "Proszę o śrubę"),
         ("iso-8859-2", "utf-8", "Proszę o śrubę"),
