@@ -65,7 +65,8 @@ class Editor:
 
 
 def _is_same(value: str, kept: str) -> bool:
-    return len(value) == len(kept) and value.casefold() == kept.casefold()
+    """A long remark is not read: folding makes a text three times as long at most."""
+    return len(kept) <= 3 * len(value) and value.casefold() == kept.casefold()
 
 
 def _ending(remark: str, length: int) -> str:
