@@ -8,6 +8,7 @@ from itertools import pairwise
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pipeline.mime.html_limits import refuse_extremes
+from pipeline.mime.links import REST_OF_WORD, written_target
 from pipeline.mime.visibility import DEFAULT_LOOK, Look, Styles
 
 STRUCK_MARK = "~~"
@@ -21,7 +22,6 @@ _LINES = _PARAGRAPHS | {
 }
 _STRUCK = ("s", "strike", "del")
 _NOT_FILLED_IN = ("hidden", "password", "submit", "reset", "button", "image")
-_REST_OF_WORD = re.compile(r"[A-Za-z0-9_-]*")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _MAX_LEVELS = 10  # of quotes, and of lists
 # Forms write <ann@example.com> unescaped, and XML tools write a <title/> that never ends in HTML.
@@ -69,7 +69,7 @@ class _Page:
         self._state = _State()
         self._lines: list[str] = []
         self._line: list[str] = []
-        self._targets: list[str] = []  # wait for the end of a word, which may be a secret
+        self._targets: list[str] = []  # wait for the end of a word
         self._bullet = ""  # waits for the item's first text
         self._is_striking = False
 
@@ -110,7 +110,8 @@ class _Page:
             self._write(alternative if is_emoji else "")
             return None
         if tag == "input":
-            self._write(_filled_in(attributes))
+            is_legible = look.is_legible or self._shows_illegible
+            (self._write if is_legible else self._leave_out)(_filled_in(attributes))
             return None
         if is_block := tag in _LINES or "display:block" in style:
             self._end_line()
@@ -166,7 +167,7 @@ class _Page:
         if not self._state.look.is_legible:
             self._leave_out(text)
             return
-        if self._targets and (word := _REST_OF_WORD.match(text)) and word.end() < len(text):
+        if self._targets and (word := REST_OF_WORD.match(text)) and word.end() < len(text):
             self._add(word[0])
             self._line += self._targets
             text, self._targets = text[word.end() :], []
@@ -197,10 +198,9 @@ class _Page:
         self._hides_text = self._hides_text or any(map(str.isalnum, text))
 
     def _write_target(self, target: str) -> None:
-        scheme, _, rest = target.strip().partition(":")
         shown = "".join(self._line[self._state.start : self._state.start + 50])
-        if scheme.lower() in ("http", "https", "ftp", "mailto") and rest.strip("/") not in shown:
-            self._targets += [f" <{target.strip()}>"]
+        if written := written_target(target, shown):
+            self._targets.append(written)
 
     def _end_line(self, even_if_empty: bool = False) -> None:
         self._end_strike()

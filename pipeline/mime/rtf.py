@@ -4,10 +4,12 @@ striprtf would do the first, but its patterns are worse than linear.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from pipeline.mime.charsets import decode_text
 from pipeline.mime.html import STRUCK_MARK
+from pipeline.mime.links import REST_OF_WORD, written_target
 
 _TOKEN = re.compile(
     rb"\\([a-zA-Z]{1,32})(-?\d{1,9})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.DOTALL
@@ -31,9 +33,22 @@ _CHARACTERS = {
     b"{": "{",
     b"}": "}",
 }
-_LINK = re.compile(r'HYPERLINK\s++"?((?:https?|ftp|mailto):[^"\s]++)', re.IGNORECASE)
+_LINK = re.compile(r'\s*+HYPERLINK\s++(?:"([^"]++)"|(\S++))(?:\s++\\l\s++"([^"]++)")?', re.I)
+_LONGEST_SHOWN_LINK = 2000
 _FONT_CODE_PAGES = {0: 1252, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254}
 _FONT_CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
+
+
+@dataclass(slots=True)
+class _Field:
+    start: int  # in pieces of the text, as is the end
+    end: int = 0
+    instruction: list[str] = field(default_factory=list)
+
+    def link_target(self) -> str:
+        if not (link := _LINK.match("".join(self.instruction))):
+            return ""
+        return (link[1] or link[2]) + (f"#{link[3]}" if link[3] else "")
 
 
 @dataclass(slots=True)
@@ -41,7 +56,8 @@ class _Group:
     skipped: bool = False
     hidden: bool = False
     struck: bool = False
-    is_instruction: bool = False  # of a field, such as a link
+    within: _Field | None = None
+    is_instruction: bool = False
     font: int = 0
     stand_ins: int = 1  # characters after \u for readers without Unicode
 
@@ -56,10 +72,13 @@ class _Reader:
         self.font_pages: dict[int, int] = {}
         self.to_drop = 0
         self.is_striking = False
-        self.instructions = bytearray()
-        self.line_start = 0
+        self.fields: list[_Field] = []
 
     def add(self, text: str, struck: bool) -> None:
+        group = self.groups[-1]
+        if group.within and group.is_instruction:
+            group.within.instruction.append(text)
+            return
         if struck != self.is_striking:
             self.pieces.append(STRUCK_MARK)
             self.is_striking = struck
@@ -67,22 +86,8 @@ class _Reader:
 
     def add_bytes(self, data: bytes) -> None:
         data, self.to_drop = data[self.to_drop :], max(0, self.to_drop - len(data))
-        group = self.groups[-1]
-        if group.is_instruction:
-            self.instructions += b"" if group.hidden else data
-        elif not group.skipped and not group.hidden:
+        if not self.groups[-1].skipped and not self.groups[-1].hidden:
             self.undecoded += data
-
-    def end_line(self, ending: str) -> None:
-        """The links' targets come last, so that none splits a word, which may be a secret."""
-        self.add("", struck=False)
-        if self.instructions:
-            shown = set(map(_bare, "".join(self.pieces[self.line_start :]).split()))
-            links = dict.fromkeys(_LINK.findall(decode_text(bytes(self.instructions))))
-            self.pieces += [f" <{link}>" for link in links if _bare(link) not in shown]
-            self.instructions.clear()
-        self.pieces.append(ending)
-        self.line_start = len(self.pieces)
 
     def flush(self) -> None:
         if self.undecoded:
@@ -95,9 +100,12 @@ class _Reader:
         group, text = self.groups[-1], _CHARACTERS.get(word, "")
         if word == b"*" or word in _NOT_TEXT:
             group.skipped = True
-        elif word == b"fldinst" and not self.is_html:
-            group.is_instruction = group.skipped = True
-            self.instructions += b" "
+        elif word == b"field" and not self.is_html:
+            group.within = None if group.skipped or group.hidden else _Field(len(self.pieces))
+        elif word == b"fldinst" and group.within:
+            group.is_instruction, group.skipped = True, False
+        elif word == b"fldrslt":
+            group.is_instruction = False
         elif word == b"htmltag" and self.is_html:
             group.skipped = group.hidden = False
         elif word == b"v" or (word == b"htmlrtf" and self.is_html):
@@ -118,16 +126,26 @@ class _Reader:
             self.code_page = number
         elif word == b"fcharset" and number in _FONT_CODE_PAGES:
             self.font_pages[group.font] = _FONT_CODE_PAGES[number]
-        if not text or group.skipped or group.hidden:
-            return
-        if text == "\n":
-            self.end_line(text)
-        else:
-            self.add(text, group.struck)
+        if text and not group.skipped and not group.hidden:
+            self.add(text, group.struck and text != "\n")
 
+    def close_group(self) -> None:
+        closed = self.groups.pop().within
+        if closed and closed is not self.groups[-1].within:
+            closed.end = len(self.pieces)
+            self.fields.append(closed)
 
-def _bare(link: str) -> str:
-    return link.split(":", 1)[-1].strip("/<>().,;!?")
+    def text_with_targets(self) -> str:
+        text, offsets = "".join(self.pieces), [0, *accumulate(map(len, self.pieces))]
+        written, at = [], 0
+        for link in self.fields:
+            start, end = offsets[link.start], offsets[link.end]
+            shown = text[start : min(end, start + _LONGEST_SHOWN_LINK)]
+            word = REST_OF_WORD.match(text, max(at, end))
+            if word:
+                written += [text[at : word.end()], written_target(link.link_target(), shown)]
+                at = word.end()
+        return "".join([*written, text[at:]])
 
 
 def read_rtf(rtf: bytes) -> tuple[str, bool]:
@@ -144,8 +162,8 @@ def read_rtf(rtf: bytes) -> tuple[str, bool]:
         elif brace is None:
             reader.control(word or symbol, int(number) if number else None)
         elif len(reader.groups) > 1:
-            reader.groups.pop()
+            reader.close_group()
     reader.flush()
-    reader.end_line("")
-    text = "".join(reader.pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text, reader.is_html
+    reader.add("", struck=False)
+    units = reader.text_with_targets().encode("utf-16", "surrogatepass")
+    return units.decode("utf-16", "replace"), reader.is_html

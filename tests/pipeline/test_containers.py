@@ -149,16 +149,24 @@ def test_rtf(rtf, content):
     assert read_rtf(rtf) == content
 
 
+def rtf_link(target, shown=b"it"):
+    return rb"{\field{\*\fldinst{HYPERLINK %s}}{\fldrslt{%s}}}" % (target, shown)
+
+
 @pytest.mark.parametrize(
-    ("target", "shown", "text"),
+    ("link", "text"),
     [
-        (b'"https://x.example/1"', b"this", "See this, please <https://x.example/1>\nAnn"),
-        (rb'}{"https://x.example/1" \\o "tip"', b"it", "See it, please <https://x.example/1>\nAnn"),
-        (b'"https://x.example/"', b"x.example", "See x.example, please\nAnn"),
-        (b'"mailto:bo@example.com"', b"bo@example.com", "See bo@example.com, please\nAnn"),
-        (b'"javascript:x()"', b"this", "See this, please\nAnn"),
+        (rtf_link(b'"https://x.example/1"'), "it <https://x.example/1>"),
+        (rtf_link(rb'}{"https://x.example/1" \\o "tip"'), "it <https://x.example/1>"),
+        (rtf_link(rb'"https://x.example/1" \\l "top"'), "it <https://x.example/1#top>"),
+        (rtf_link(rb'"https://x.example/gr\u252?n b.jpg"'), "it <https://x.example/grün b.jpg>"),
+        (rtf_link(b'"mailto:Bo<bo@example.com>"'), "it <mailto:Bo%3Cbo@example.com%3E>"),
+        (rtf_link(b"https://x.example/1") + b"em-7", "item-7 <https://x.example/1>"),
+        (rtf_link(b'"https://x.example/"', b"x.example"), "x.example"),
+        (rtf_link(b'"mailto:bo@example.com"', b"bo@example.com"), "bo@example.com"),
+        (rtf_link(b'"javascript:x()"'), "it"),
+        (rb"{\footer %s}it" % rtf_link(b'"https://x.example/1"'), "it"),
     ],
 )
-def test_a_link_in_rtf_keeps_its_target(target, shown, text):
-    link = rb"{\field{\*\fldinst{HYPERLINK %s}}{\fldrslt{%s}}}" % (target, shown)
-    assert read_rtf(rb"{\rtf1 See %s, please\par Ann}" % link) == (text, False)
+def test_a_link_in_rtf_keeps_its_target(link, text):
+    assert read_rtf(rb"{\rtf1 See %s here:\par Ann}" % link) == (f"See {text} here:\nAnn", False)

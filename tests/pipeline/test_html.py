@@ -82,6 +82,7 @@ def test_what_a_reader_sees(html, text):
         "<p style='max-height:0;overflow:hidden'>x</p>",
         "<p style='position:absolute;left:-9999px'>x</p>",
         "<font color=#FFFFFF>x</font>",
+        "<input style='font-size:0' value=x>",
         "<style>.a, #b {display: none}</style><p class='z a'>x</p><p id=b>x</p>",
     ],
 )
