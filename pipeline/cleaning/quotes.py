@@ -129,13 +129,13 @@ def _is_cited(lines: Lines, quote: Quote, context: Context) -> bool:
         return True
     if quote.attributed:
         return False
-    if above >= 0 and _is_a_list(lines, quote):
-        return True
     is_comparison = all(
         _COMPARISON.match(line) for line in lines.bare[quote.start : quote.end] if line
     )
     if is_comparison or above < 0 or quote.end - quote.start > _MOST_CITED_LINES:
         return is_comparison
+    if _is_a_list(lines, quote):
+        return True
     in_the_middle = lines.next_filled(quote.end) < len(lines)
     is_run_in = above == quote.start - 1 or not context.is_reply
     return context.is_first_mail or (in_the_middle and is_run_in)
@@ -143,12 +143,10 @@ def _is_cited(lines: Lines, quote: Quote, context: Context) -> bool:
 
 def _is_a_list(lines: Lines, quote: Quote) -> bool:
     """Some people use > for bullets. A mail has sentences, gaps, a greeting or a sign-off."""
-    if not 1 < quote.end - quote.start <= _MOST_CITED_LINES:
-        return False
     items = [line[1:].strip().lower() for line in lines.bare[quote.start : quote.end]]
-    return not GREETING.match(items[0]) and all(
-        _BULLETED.fullmatch(item) and not SIGN_OFF.fullmatch(item) for item in items
-    )
+    if len(items) < 2 or GREETING.match(items[0]):
+        return False
+    return all(_BULLETED.fullmatch(item) and not SIGN_OFF.fullmatch(item) for item in items)
 
 
 def _question_start(lines: Lines, quote: Quote) -> int:
