@@ -147,6 +147,13 @@ def test_merging_notes_nothing_twice():
     assert review.rows == {1: person(1, remark="老客户；展会")}
 
 
+@pytest.mark.parametrize(("first", "second"), [("Strauß", "STRAUSS"), ("STRAUSS", "Strauß")])
+def test_merging_notes_nothing_that_differs_only_in_case(first, second):
+    review = review_of(person(1, remark=first), person(1, remark=second))
+    choose(review, Action.MERGE)
+    assert review.rows == {1: person(1, remark=first)}
+
+
 def test_merging_many_rows_keeps_each_remark():
     remarks = [f"展会{number}" for number in reversed(range(1000))]
     review = review_of(*(person(1, remark=remark) for remark in remarks for _ in range(2)))
