@@ -37,16 +37,11 @@ async def role_is(service, role):
     await eventually(lambda: service.health.report().role == role)
 
 
-async def staged(client):
-    names = [name for name in await client.folders() if "-staging-" in name]
-    return [one for name in names for one in await client.fetch(name)]
-
-
 async def settled(client, subjects=SUBJECTS):
     """What has been delivered, once there is no more to do."""
 
     async def is_done():
-        is_empty = not await client.fetch("INBOX") and not await staged(client)
+        is_empty = not await client.fetch("INBOX") and not await client.staged()
         return is_empty and len(await client.subjects(*DELIVERED)) >= len(subjects)
 
     await eventually(is_done)
@@ -113,7 +108,7 @@ async def overtaken(imap, serving, step, resume_at, fence=True, is_stopping=Fals
         await role_is(second, "primary")
 
         async def is_stopped_or_finished():
-            return new.held or not (await client.fetch("INBOX") or await staged(client))
+            return new.held or not (await client.fetch("INBOX") or await client.staged())
 
         await eventually(is_stopped_or_finished)
         await client.file_away(AGENT, "Filed")
@@ -193,7 +188,7 @@ async def test_a_move_that_was_cut_short_is_not_repeated(imap, client, serving):
     await client.post(*MAILS)
 
     async def copy_without_removing():
-        (folder,) = (name for name in await client.folders() if "-staging-" in name)
+        (folder,) = await client.staging_folders()
         await client.do(lambda c: (c.select(folder), c.copy("1", f'"{AGENT}"')))
 
     async with interrupted(imap, serving, b' 1:2 "Agent Queue"', copy_without_removing):
@@ -218,7 +213,7 @@ async def test_a_staged_draft_of_format_1_is_delivered_and_a_stranger_is_kept(
     async with serving(imap=changed(imap, poll_every=0.1), standby=QUICK):
         await client.wait_for(AGENT, 1)
     assert await client.subjects(AGENT) == ["Order 0"]
-    assert len(await staged(client)) == 1
+    assert len(await client.staged()) == 1
 
 
 async def test_a_full_quota_holds_mail_back_until_there_is_room(dovecot_account, serving):
@@ -286,7 +281,7 @@ async def test_an_unusable_queue_holds_only_its_own_drafts(imap, client, serving
     async with serving(imap=imap, queues={"escalation": "x" * 300}) as service:
         await client.wait_for(AGENT, 2)
         await eventually(lambda: service.health.report().status == "degraded")
-    assert len(await staged(client)) == 1
+    assert len(await client.staged()) == 1
 
 
 async def test_a_mail_whose_very_size_breaks_the_connection_blocks_no_other(imap, client, serving):

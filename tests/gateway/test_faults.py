@@ -59,7 +59,7 @@ async def test_seeded_faults_lose_and_repeat_nothing(dovecot_account, start):
             nodes = {name: start(imap, name, port=proxy.port) for name in "ab"}
 
             async def primary():
-                names = [name for name in await client.folders() if "-staging-" in name]
+                names = await client.staging_folders()
                 return names[-1].split("-")[-2] if names and "free" not in names[-1] else None
 
             for fault in faults:

@@ -54,8 +54,7 @@ async def processed(client, *mails, **options):
     await client.wait_for(DONE, count)
 
     async def are_all_queued():
-        staging = [name for name in await client.folders() if "-staging-" in name]
-        return not any([await client.fetch(name) for name in staging])
+        return not await client.staged()
 
     await eventually(are_all_queued)
 

@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections import deque
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -186,6 +186,19 @@ class MailClient:
         return sorted(
             line.decode().split(" ", 1)[1].rpartition('" ')[2].strip('"') for line in listing
         )
+
+    async def staging_folders(self):
+        return [name for name in await self.folders() if "-staging-" in name]
+
+    async def staged(self):
+        """A takeover renames the folder, which ends a FETCH or makes it look empty: read again."""
+        for _ in range(20):
+            names = await self.staging_folders()
+            with suppress(imaplib.IMAP4.abort):
+                drafts = [one for name in names for one in await self.fetch(name)]
+                if names == await self.staging_folders():
+                    return drafts
+        raise AssertionError("the staging folder could not be read")
 
     async def file_away(self, folder, target, which="1:*"):
         """As an agent does."""
